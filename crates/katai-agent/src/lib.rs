@@ -1,0 +1,1 @@
+//! Katai's loop: observe, predict, act.

@@ -1,0 +1,1 @@
+//! Katai's hold on Chrome: transport, session, gate and secrets.

@@ -1,0 +1,7 @@
+//! Katai's types and pure logic. No I/O: this crate builds for the host and for wasm32.
+
+pub mod action;
+pub mod snapshot;
+
+pub use action::{Action, Choice, Decision, Operation};
+pub use snapshot::{Element, Form, InputKind, Notice, NoticeKind, Rect, Ref, Region, Role, Snapshot, State, Viewport};

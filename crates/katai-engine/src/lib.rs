@@ -1,0 +1,1 @@
+//! Katai's models: checkpoints, packing and backends.

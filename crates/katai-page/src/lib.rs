@@ -1,0 +1,1 @@
+//! Katai's in-page module.

@@ -1,0 +1,1 @@
+//! Makes the data for Katai's built-in model.

@@ -1,0 +1,1 @@
+//! Carries out a plain-language goal in Chrome with a small local model.

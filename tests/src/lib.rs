@@ -1,0 +1,1 @@
+//! Katai's end-to-end tests, in real Chromium.
