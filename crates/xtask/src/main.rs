@@ -1,1 +1,52 @@
-fn main() {}
+//! Katai's development tasks: `cargo xtask --help` lists them.
+
+mod bench;
+mod lint;
+mod setup;
+mod shell;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::shell::{Run, build_katai, cargo};
+
+const DEMO_SITE: &str = "examples/site/index.html";
+const DEMO_GOAL: &str = "Search for 'linen apron', open it and add it to the basket";
+const DEMO_RESULT: &str = "Added to your basket";
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "Katai's development tasks")]
+enum Task {
+    /// Build Katai and watch it shop on the bundled example site
+    Demo,
+    /// Install what the tests need, then run them all
+    Test {
+        /// Passed on to `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
+    /// Check formatting, lints and types in every language
+    Lint,
+    /// Measure speed
+    Bench(bench::Args),
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Demo => demo(),
+        Task::Test { args } => test(&args),
+        Task::Lint => lint::run(),
+        Task::Bench(args) => bench::run(args),
+    }
+}
+
+fn demo() -> Result<()> {
+    setup::chromium()?;
+    shell::command(build_katai()?).args(["run", DEMO_SITE, DEMO_GOAL, "--expect-text", DEMO_RESULT]).run()
+}
+
+fn test(args: &[String]) -> Result<()> {
+    setup::chromium()?;
+    setup::test_packages()?;
+    cargo().args(["test", "--release", "--workspace", "--no-fail-fast"]).args(args).run()
+}
