@@ -1,1 +1,21 @@
-//! Katai's hold on Chrome: transport, session, gate and secrets.
+//! Katai's hold on Chrome. Only a [`Session`] touches a page, and the gate and the secrets are inside it.
+
+mod chrome;
+mod error;
+mod options;
+mod outcome;
+mod profile;
+mod secrets;
+mod session;
+mod transport;
+
+pub use chrome::{Chrome, Launch, find_chrome};
+pub use error::{Error, Result};
+pub use katai_core::diff::Diff;
+pub use katai_core::policy::{Approval, Challenge, Policy, Refusal, Risk};
+pub use options::{Approver, Browser, Options, Tab};
+pub use outcome::{Dialog, DialogKind, Download, Effect, Obstacle, Outcome, Pending, Proposal, Unfit};
+pub use profile::named_profile;
+pub use secrets::Secrets;
+pub use session::Session;
+pub use transport::{Event, Events, Transport, WebSocket};

@@ -1,6 +1,8 @@
 //! Katai's types and pure logic. No I/O: this crate builds for the host and for wasm32.
 
 pub mod action;
+pub mod diff;
+pub mod policy;
 pub mod snapshot;
 
 pub use action::{Action, Choice, Decision, Operation};

@@ -1,0 +1,230 @@
+//! Finding, starting and ending Chrome.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use chromiumoxide::detection::{DetectionOptions, default_executable};
+use tokio::sync::oneshot;
+
+use crate::error::{Error, Result};
+use crate::profile::Profile;
+
+const START_LIMIT: Duration = Duration::from_secs(45);
+/// How long a Chrome that was asked to close gets to save its profile.
+const EXIT_LIMIT: Duration = Duration::from_secs(5);
+
+const FLAGS: [&str; 15] = [
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-breakpad",
+    "--disable-search-engine-choice-screen",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-dev-shm-usage",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--window-size=1280,800",
+    "--disable-features=Translate,MediaRouter,OptimizationHints,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
+];
+
+/// How to start Chrome.
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    /// Without one, [`find_chrome`] chooses.
+    pub executable: Option<PathBuf>,
+    /// Chrome is also headless wherever there is no display.
+    pub headless: bool,
+    /// A folder that keeps logins between runs, from [`named_profile`](crate::named_profile). Without one, the
+    /// profile is thrown away.
+    pub profile: Option<PathBuf>,
+    /// The debugging port, on loopback. With 0, any free one.
+    pub port: u16,
+    /// More switches for Chrome's command line.
+    pub args: Vec<String>,
+}
+
+/// The installed Chrome, Chromium or Edge.
+pub fn find_chrome() -> Result<PathBuf> {
+    let found = default_executable(DetectionOptions { msedge: true, unstable: true });
+    found.or_else(|_| which::which("google-chrome")).map_err(|_| Error::ChromeNotFound)
+}
+
+fn has_display() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+}
+
+/// A Chrome that Katai started. It ends when this is dropped and, on Unix, when this process dies in any way.
+pub struct Chrome {
+    child: Child,
+    socket_url: String,
+    headless: bool,
+    #[cfg(unix)]
+    _lifeline: unix::Lifeline,
+    // Dropped after `Drop::drop` has ended the processes that write to it.
+    profile: Profile,
+}
+
+impl Chrome {
+    pub async fn launch(options: &Launch) -> Result<Self> {
+        let executable = options.executable.clone().map_or_else(find_chrome, Ok)?;
+        let failed = |reason: String| Error::Launch { executable: executable.clone(), reason };
+        let profile = options.profile.as_deref().map_or_else(Profile::throwaway, Profile::kept)?;
+        let headless = options.headless || !has_display();
+
+        let mut command = Command::new(&executable);
+        let mut folder = std::ffi::OsString::from("--user-data-dir=");
+        folder.push(profile.path());
+        command.args(FLAGS).arg(folder).arg(format!("--remote-debugging-port={}", options.port));
+        if headless {
+            command.args(["--headless", "--disable-gpu"]);
+        }
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("KATAI_SECRET_")) {
+            command.env_remove(name);
+        }
+        #[cfg(unix)]
+        let _lifeline = unix::Lifeline::attach(&mut command).map_err(|error| failed(error.to_string()))?;
+        command.args(&options.args).arg("about:blank");
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut child = command.spawn().map_err(|error| failed(error.to_string()))?;
+
+        let address = read_address(child.stderr.take().expect("stderr is piped"));
+        let mut chrome = Self {
+            child,
+            socket_url: String::new(),
+            headless,
+            #[cfg(unix)]
+            _lifeline,
+            profile,
+        };
+        chrome.socket_url = match tokio::time::timeout(START_LIMIT, address).await {
+            Ok(Ok(address)) => address.map_err(failed)?,
+            _ => return Err(failed(format!("it opened no debugging port within {} s", START_LIMIT.as_secs()))),
+        };
+        Ok(chrome)
+    }
+
+    /// The `ws://` address to attach to.
+    pub fn socket_url(&self) -> &str {
+        &self.socket_url
+    }
+
+    /// The `http://` address of the debugging port, for `--cdp-url`.
+    pub fn http_url(&self) -> String {
+        format!("http://{}", self.socket_url.split('/').nth(2).unwrap_or_default())
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn is_headless(&self) -> bool {
+        self.headless
+    }
+
+    /// Returns when Chrome has exited, as when the user closes its last window.
+    pub async fn exited(&mut self) {
+        if let Ok((_socket, mut events)) = crate::WebSocket::connect(&self.socket_url).await {
+            while events.recv().await.is_some() {}
+        }
+    }
+
+    /// Ends Chrome, first letting it save a profile that is kept.
+    pub async fn close(mut self) {
+        use crate::Transport;
+        if !self.profile.is_kept() {
+            return;
+        }
+        let Ok((socket, _)) = crate::WebSocket::connect(&self.socket_url).await else { return };
+        drop(socket.send(None, "Browser.close".into(), serde_json::json!({})));
+        let deadline = Instant::now() + EXIT_LIMIT;
+        while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    }
+}
+
+impl Drop for Chrome {
+    fn drop(&mut self) {
+        #[cfg(unix)]
+        unix::kill_group(self.child.id());
+        self.child.kill().ok();
+        self.child.wait().ok();
+    }
+}
+
+/// Chrome prints its socket's address on stderr. If it does not, its last words say why.
+fn read_address(stderr: std::process::ChildStderr) -> oneshot::Receiver<Result<String, String>> {
+    use std::io::BufRead;
+    let (sender, receiver) = oneshot::channel();
+    std::thread::spawn(move || {
+        let mut stderr = std::io::BufReader::new(stderr);
+        let mut last_words = VecDeque::from(["it exited".to_owned()]);
+        let address = (&mut stderr).lines().map_while(Result::ok).find_map(|line| {
+            if let Some(address) = line.strip_prefix("DevTools listening on ") {
+                return Some(Ok(address.trim().to_owned()));
+            }
+            if line.contains("Cannot start http server for devtools") {
+                return Some(Err("its debugging port is in use".to_owned()));
+            }
+            last_words.push_back(line);
+            last_words.drain(..last_words.len().saturating_sub(3));
+            None
+        });
+        sender.send(address.unwrap_or_else(|| Err(Vec::from(last_words).join("; ")))).ok();
+        // Chrome would block on a full pipe.
+        std::io::copy(&mut stderr, &mut std::io::sink()).ok();
+    });
+    receiver
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::io::{self, PipeReader, PipeWriter};
+    use std::os::fd::AsRawFd;
+    use std::os::unix::process::CommandExt;
+    use std::process::Command;
+
+    /// Chrome's debugging pipe, never used: Chrome quits when it closes, which the kernel does even after SIGKILL.
+    pub struct Lifeline {
+        _ends: (PipeWriter, PipeReader),
+    }
+
+    impl Lifeline {
+        pub fn attach(command: &mut Command) -> io::Result<Self> {
+            let (chrome_reads, we_write) = io::pipe()?;
+            let (we_read, chrome_writes) = io::pipe()?;
+            // In a group of its own, Chrome does not get the terminal's Ctrl-C and can be ended whole.
+            command.arg("--remote-debugging-pipe").process_group(0);
+            // SAFETY: `geteuid` has no preconditions.
+            if unsafe { libc::geteuid() } == 0 {
+                // Chrome refuses to start as root with its sandbox on.
+                command.arg("--no-sandbox");
+            }
+            let hand_over = move || {
+                // SAFETY: these calls only duplicate descriptors that the closure owns. Both go above 4 first, in
+                // case either is 3 or 4 already.
+                let handed = unsafe {
+                    let ends = [chrome_reads.as_raw_fd(), chrome_writes.as_raw_fd()];
+                    let [reads, writes] = ends.map(|end| libc::fcntl(end, libc::F_DUPFD_CLOEXEC, 5));
+                    libc::dup2(reads, 3) == 3 && libc::dup2(writes, 4) == 4
+                };
+                if handed { Ok(()) } else { Err(io::Error::last_os_error()) }
+            };
+            // SAFETY: the closure allocates nothing and makes only async-signal-safe calls.
+            unsafe { command.pre_exec(hand_over) };
+            Ok(Self { _ends: (we_write, we_read) })
+        }
+    }
+
+    pub fn kill_group(leader: u32) {
+        // SAFETY: `killpg` has no memory preconditions, and the group is the one made for this Chrome.
+        unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
+    }
+}

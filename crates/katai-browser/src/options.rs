@@ -1,0 +1,60 @@
+//! How a session gets its browser, and the rules that it acts by.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use katai_core::policy::{Approval, Policy};
+
+use crate::chrome::Launch;
+use crate::secrets::Secrets;
+
+#[derive(Clone, Debug)]
+pub enum Browser {
+    /// Start a Chrome, and end it with the session.
+    Launch(Launch),
+    /// Attach to a running browser, by its `http://` or `ws://` debugging address.
+    Attach { url: String, tab: Tab },
+}
+
+impl Default for Browser {
+    fn default() -> Self {
+        Self::Launch(Launch::default())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tab {
+    /// The tab in front. It is left open, at the size it has.
+    Current,
+    /// A new tab, closed with the session.
+    New,
+}
+
+/// Asks the user. Nothing is held in the browser meanwhile, so it may take as long as it likes.
+pub type Approver = Arc<dyn Fn(Approval) -> BoxFuture<'static, bool> + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Options {
+    pub policy: Policy,
+    /// Without one, whatever needs approval stops with [`Obstacle::NeedsApproval`](crate::Obstacle::NeedsApproval).
+    pub approver: Option<Approver>,
+    pub secrets: Secrets,
+    /// Where downloads go. Without it, to the browser's own folder.
+    pub downloads: Option<PathBuf>,
+    /// How long a page may take to answer a command, or to arrive.
+    pub timeout: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            policy: Policy::default(),
+            approver: None,
+            secrets: Secrets::default(),
+            downloads: None,
+            timeout: Duration::from_secs(30),
+        }
+    }
+}
