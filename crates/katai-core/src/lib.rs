@@ -3,7 +3,9 @@
 pub mod action;
 pub mod diff;
 pub mod policy;
+pub mod laya;
 pub mod snapshot;
+pub mod systemone;
 
 pub use action::{Action, Choice, Decision, Operation};
 pub use snapshot::{Element, Form, InputKind, Notice, NoticeKind, Rect, Ref, Region, Role, Snapshot, State, Viewport};

@@ -1,0 +1,22 @@
+//! The one HTTP client setup.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ureq::config::ConfigBuilder;
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::typestate::AgentScope;
+
+/// TLS verified against the platform's roots, proxies from the environment, and error statuses returned as
+/// responses. Finish it with `.build().new_agent()`.
+pub fn http_config() -> ConfigBuilder<AgentScope> {
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .build();
+    ureq::Agent::config_builder()
+        .tls_config(tls)
+        .http_status_as_error(false)
+        .timeout_connect(Some(Duration::from_secs(15)))
+        .user_agent(concat!("katai/", env!("CARGO_PKG_VERSION")))
+}
