@@ -1,0 +1,135 @@
+//! Puts a brief together.
+
+use std::sync::Arc;
+
+use katai_core::{Action, Operation, Ref, Snapshot};
+
+use crate::facts::{Fact, Situation};
+use crate::goal::{Goal, GoalError};
+use crate::lexicon::Lexicon;
+use crate::matcher::Matcher;
+use crate::memory::{Memory, heading};
+use crate::relations::{Relation, Subject, relate_all};
+use crate::scene::Scene;
+use crate::shortlist::{Candidate, candidates, shortlist};
+
+const STEPS_READ: usize = 6;
+const NOTICES_READ: usize = 2;
+
+/// Row 0 is the page, and row `1 + i` is the goal's word `i`.
+#[derive(Clone, Debug)]
+pub struct Brief {
+    pub rows: Vec<Row>,
+    /// `rows.len()` squared, row by row.
+    pub relations: Vec<Relation>,
+    pub offers: Vec<Offer>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Row {
+    /// Vocabulary ids of its own text, and of the text around it.
+    pub words: Vec<u16>,
+    pub context: Vec<u16>,
+    pub facts: Vec<Fact>,
+}
+
+impl Row {
+    pub const MAX_WORDS: usize = 8;
+    pub const MAX_CONTEXT: usize = 4;
+}
+
+/// An action that the model may choose, scored by the row's output for that operation. Typing has no text yet.
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub row: usize,
+    pub action: Action,
+}
+
+/// Follows one run, and writes the brief for each of its pages.
+pub struct Briefer {
+    matcher: Matcher,
+    memory: Memory,
+}
+
+impl Briefer {
+    pub fn new(goal: &str, lexicon: Arc<Lexicon>) -> Result<Self, GoalError> {
+        Ok(Self { matcher: Matcher::new(Goal::parse(goal)?, lexicon), memory: Memory::default() })
+    }
+
+    pub fn goal(&self) -> &Goal {
+        &self.matcher.goal
+    }
+
+    pub fn record(&mut self, before: &Snapshot, action: &Action, after: &Snapshot) {
+        self.memory.record(&mut self.matcher, before, action, after);
+    }
+
+    /// Lists at most `limit` elements, and `needed` as well if it is not among them.
+    pub fn brief(&mut self, snapshot: &Snapshot, limit: usize, needed: Option<Ref>) -> Brief {
+        let all = candidates(snapshot, &mut self.matcher, &self.memory);
+        let scene = Scene::survey(snapshot, &all, &mut self.matcher);
+        let mut listed = shortlist(&all, limit);
+        let is_needed = |candidate: &&Candidate| Some(candidate.element.id) == needed;
+        if !listed.iter().any(|candidate| is_needed(&candidate)) {
+            listed.extend(all.iter().find(is_needed).cloned());
+        }
+
+        let mut notices: Vec<usize> = (0..snapshot.notices.len()).collect();
+        notices.sort_by_key(|&index| snapshot.notices[index].kind as u8);
+        notices.truncate(NOTICES_READ);
+        let mut rows = self.worded_rows(snapshot, &notices, &listed);
+
+        let goal = &self.matcher.goal;
+        let situation = Situation { snapshot, matcher: &self.matcher, memory: &self.memory, scene: &scene, shortlist: &listed };
+        let steps = self.memory.steps.iter().rev().take(STEPS_READ).enumerate();
+        let (subjects, facts): (Vec<Subject>, Vec<Vec<Fact>>) = [(Subject::Text(&scene.heading), situation.page_facts())]
+            .into_iter()
+            .chain((0..goal.word_count()).map(|word| (Subject::Word(word), situation.word_facts(word))))
+            .chain(steps.map(|(age, step)| (Subject::Step(step), Situation::step_facts(step, age))))
+            .chain(notices.iter().map(|&index| (Subject::Text(&scene.notices[index]), situation.notice_facts(index))))
+            .chain(listed.iter().enumerate().map(|(i, item)| (Subject::Element(i, item), situation.element_facts(item))))
+            .unzip();
+        rows.iter_mut().zip(facts).for_each(|(row, facts)| row.facts = facts);
+        let offers = offers(snapshot, &listed, rows.len() - listed.len());
+        Brief { relations: relate_all(goal, &subjects), rows, offers }
+    }
+
+    fn worded_rows(&mut self, snapshot: &Snapshot, notices: &[usize], listed: &[Candidate]) -> Vec<Row> {
+        let goal = self.matcher.goal.clone();
+        let mut row = |text: &str, context: &str| Row {
+            words: self.matcher.ids(text, Row::MAX_WORDS),
+            context: self.matcher.ids(context, Row::MAX_CONTEXT),
+            facts: Vec::new(),
+        };
+        let mut rows = vec![row(heading(snapshot), &snapshot.title)];
+        rows.extend((0..goal.word_count()).map(|word| row(goal.word(word), "")));
+        let steps = self.memory.steps.iter().rev().take(STEPS_READ);
+        rows.extend(steps.map(|step| Row { words: step.name_words.clone(), ..Row::default() }));
+        rows.extend(notices.iter().map(|&index| row(&snapshot.notices[index].text, "")));
+        rows.extend(listed.iter().map(|candidate| {
+            let element = candidate.element;
+            row(candidate.text(), if candidate.option.is_some() { &element.name } else { snapshot.section_of(element) })
+        }));
+        rows
+    }
+}
+
+fn offers(snapshot: &Snapshot, listed: &[Candidate], first_row: usize) -> Vec<Offer> {
+    let on_page = [
+        (Operation::Done, true),
+        (Operation::Blocked, true),
+        (Operation::Wait, true),
+        (Operation::Back, snapshot.can_go_back),
+        (Operation::ScrollUp, snapshot.viewport.can_scroll_up),
+        (Operation::ScrollDown, snapshot.viewport.can_scroll_down),
+    ];
+    let mut offers: Vec<Offer> =
+        on_page.into_iter().filter(|(_, possible)| *possible).map(|(operation, _)| Offer { row: 0, action: Action::new(operation) }).collect();
+    for (row, candidate) in (first_row..).zip(listed) {
+        offers.extend(Operation::ALL.into_iter().filter(|&operation| candidate.allows(operation)).map(|operation| Offer {
+            row,
+            action: Action { operation, target: Some(candidate.element.id), text: candidate.option.map(str::to_owned) },
+        }));
+    }
+    offers
+}

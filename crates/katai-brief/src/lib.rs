@@ -1,0 +1,25 @@
+//! What the built-in model reads. The engine and the training code share it, so they cannot drift apart.
+//!
+//! A [`Brief`] is one short sequence: the page, each word of the goal, the last steps, the page's notices and a shortlist
+//! of its elements, one row each. A row holds words and facts; each pair of rows holds how the two are related.
+
+mod brief;
+mod facts;
+mod goal;
+mod lexicon;
+mod mask;
+mod matcher;
+mod memory;
+mod relations;
+mod scene;
+mod shortlist;
+mod terms;
+
+pub use brief::{Brief, Briefer, Offer, Row};
+pub use facts::{FACT_COUNT, Fact};
+pub use goal::{Goal, GoalError};
+pub use lexicon::{Lexicon, LexiconError};
+pub use relations::{RELATION_COUNT, Relation};
+
+/// Raised whenever a brief changes meaning, so that weights trained on another layout are refused.
+pub const FORMAT: u32 = 1;

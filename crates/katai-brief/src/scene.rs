@@ -1,0 +1,93 @@
+//! Where on the page each word of the goal shows up.
+
+use katai_core::{Region, Role, Snapshot, State};
+
+use crate::mask::Mask;
+use crate::matcher::{Hit, Matcher};
+use crate::memory::{heading, is_search_field};
+use crate::shortlist::{Candidate, address_tail};
+
+#[derive(Default)]
+pub struct Scene {
+    pub title: Hit,
+    pub heading: Hit,
+    pub path: Hit,
+    pub query: Hit,
+    pub fragment: Hit,
+    pub on_screen: Hit,
+    pub notices: Vec<Hit>,
+    pub link_names: Mask,
+    pub button_names: Mask,
+    pub field_names: Mask,
+    pub whole_names: Mask,
+    pub paraphrased: Mask,
+    pub options: Mask,
+    pub field_values: Mask,
+    pub search_values: Mask,
+    pub ticked: Mask,
+    pub unticked: Mask,
+    pub selected: Mask,
+    pub sorted: Mask,
+    pub rows: Mask,
+    pub concealed: Mask,
+    pub headings_in_view: Mask,
+    pub headings_elsewhere: Mask,
+}
+
+impl Scene {
+    pub fn survey(snapshot: &Snapshot, candidates: &[Candidate], matcher: &mut Matcher) -> Self {
+        let (address, fragment) = snapshot.url.split_once('#').unwrap_or((&snapshot.url, ""));
+        let (path, query) = address.split_once('?').unwrap_or((address, ""));
+        let mut scene = Self {
+            title: matcher.hit(&snapshot.title),
+            heading: matcher.hit(heading(snapshot)),
+            path: matcher.hit(address_tail(path)),
+            query: matcher.hit(&query.replace("%20", " ")),
+            fragment: matcher.hit(fragment),
+            on_screen: matcher.hit(&snapshot.text),
+            notices: snapshot.notices.iter().map(|notice| matcher.hit(&notice.text)).collect(),
+            ..Self::default()
+        };
+        candidates.iter().for_each(|candidate| scene.note(snapshot, candidate));
+        scene
+    }
+
+    fn note(&mut self, snapshot: &Snapshot, candidate: &Candidate) {
+        let (element, name) = (candidate.element, &candidate.name);
+        // One word in common with a long name says little.
+        let named = if name.coverage >= 0.5 { name.meant() } else { name.phrase() | name.run };
+        let row = candidate.row.phrase() | candidate.row.run;
+        self.rows |= row | candidate.row.shared;
+        self.concealed |= candidate.conceals.meant();
+        match element.role {
+            _ if candidate.option.is_some() => {
+                self.options |= named;
+                self.field_names |= candidate.label.meant();
+            }
+            _ if element.is_typeable() => self.field_names |= name.meant(),
+            Role::Link => self.link_names |= named,
+            Role::Heading if element.is(State::TOP_HEADING) => {}
+            Role::Heading if element.is(State::OFF_SCREEN) => self.headings_elsewhere |= named,
+            Role::Heading => self.headings_in_view |= named,
+            Role::Text => self.rows |= named,
+            role if role.is_toggle() && element.is(State::CHECKED) => self.ticked |= named.or(row),
+            role if role.is_toggle() => self.unticked |= named.or(row),
+            _ => self.button_names |= named,
+        }
+        if element.role.is_control() && element.region != Region::Footer {
+            self.whole_names |= name.phrase();
+            self.paraphrased |= name.synonym;
+        }
+        if is_search_field(snapshot, element) {
+            self.search_values |= candidate.value.shared;
+        } else {
+            self.field_values |= candidate.value.phrase() | candidate.value.run;
+        }
+        if element.is(State::SELECTED) {
+            self.selected |= named;
+        }
+        if element.state.intersects(State::ASCENDING | State::DESCENDING) {
+            self.sorted |= named;
+        }
+    }
+}
