@@ -9,6 +9,7 @@ use ureq::typestate::AgentScope;
 
 /// TLS verified against the platform's roots, proxies from the environment, and error statuses returned as
 /// responses. Finish it with `.build().new_agent()`.
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but the other provider needs a long C build")]
 pub fn http_config() -> ConfigBuilder<AgentScope> {
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)

@@ -1,13 +1,19 @@
 //! Katai's models: the built-in one and Laya checkpoints, behind one [`Engine`].
 
+mod backend;
+mod browser_step;
 mod engine;
 mod error;
 mod http;
 mod hub;
+mod laya;
+mod model;
 mod options;
+mod sample;
 
-pub use engine::{Engine, Episode, Listing, ModelInfo, Verification, checkpoints};
+pub use engine::{Engine, Episode, Listing, ModelInfo, checkpoints};
 pub use error::{Error, Result};
 pub use http::http_config;
 pub use hub::Hub;
 pub use options::{BUILTIN, Device, EngineOptions, Kernel, Precision, UnknownName};
+pub use sample::Verification;

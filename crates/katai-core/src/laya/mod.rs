@@ -14,7 +14,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 pub use offer::{MAX_OFFERS, Offer, offers, option_lines};
-pub use shorten::{is_step, shorten};
+pub use shorten::shorten;
 pub use step::{OPERATION, PastAction, Rules, Step, step, target_question};
 pub use target::Target;
 

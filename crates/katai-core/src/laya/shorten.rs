@@ -2,14 +2,14 @@
 
 use serde_json::{Map, Value};
 
-use super::{Format, Target, cut};
+use super::{Format, OPERATION, Target, cut};
 use crate::systemone::{Question, Request, python};
 
 const MAX_FIELDS: usize = 14;
 
-/// Whether the state is a browser page.
-pub fn is_step(request: &Request) -> bool {
+fn is_step(request: &Request) -> bool {
     request.state["page"].is_object()
+        && request.questions.keys().any(|name| name == OPERATION || name.ends_with("_target"))
 }
 
 /// Turns each object description into a line, cuts the page text and drops the `elements` table, which v5 sums up

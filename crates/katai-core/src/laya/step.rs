@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::offer::{controls, label};
 use super::{Format, Offer, cut, offers};
+use crate::diff::Diff;
 use crate::systemone::{Question, Request};
 use crate::{Action, Element, Operation, Snapshot, State};
 
@@ -69,7 +70,7 @@ impl PastAction {
             action: element.map_or_else(|| rules.describe(operation).into(), |element| label(element, action)),
             kind: kind(operation).into(),
             text: action.text.clone().filter(|_| operation.types()),
-            page_changed: Some(looks_different(before, after)),
+            page_changed: Some(!Diff::between(before, after).is_empty()),
         }
     }
 
@@ -91,11 +92,6 @@ fn kind(operation: Operation) -> &'static str {
         Operation::ScrollTo | Operation::ScrollUp | Operation::ScrollDown => "scroll",
         Operation::Wait | Operation::Done | Operation::Blocked => "wait",
     }
-}
-
-fn looks_different(before: &Snapshot, after: &Snapshot) -> bool {
-    (&before.url, &before.title, &before.text) != (&after.url, &after.title, &after.text)
-        || offers(before) != offers(after)
 }
 
 pub struct Step {

@@ -37,8 +37,13 @@ pub enum Answer {
 impl Answer {
     /// `probabilities` has one entry for each of the question's options, in order.
     pub fn new(question: &Question, probabilities: &[f64]) -> Self {
+        Self::in_rounds(question, probabilities, probabilities)
+    }
+
+    /// The answer of a tournament, whose confidence is that of its last round.
+    pub fn in_rounds(question: &Question, probabilities: &[f64], last_round: &[f64]) -> Self {
         let keyed = |keys: Vec<String>| keys.into_iter().zip(probabilities.iter().copied().map(round)).collect();
-        let confidence = round(confidence(probabilities));
+        let confidence = round(confidence(last_round));
         match question {
             Question::Choice { criteria, .. } => {
                 let labels: Vec<String> = criteria.keys().cloned().collect();

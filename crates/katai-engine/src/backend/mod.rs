@@ -1,0 +1,87 @@
+//! The coarse operations that the model is written in. A backend owns its buffers and kernels.
+
+pub mod candle;
+pub mod cpu;
+
+use std::ops::Range;
+
+use crate::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activation {
+    Identity,
+    Relu,
+    /// The exact form, with `erf`.
+    Gelu,
+    /// GELU of the first half of the outputs, times the second half.
+    GeGlu,
+}
+
+pub struct LinearWeights {
+    /// One row of `inputs` values for each output.
+    pub weight: Vec<f32>,
+    pub bias: Option<Vec<f32>>,
+    pub inputs: usize,
+    pub activation: Activation,
+}
+
+/// A layer norm. Its scale and shift are one row each.
+pub struct Norm<B: Backend> {
+    pub scale: B::Stream,
+    pub shift: B::Stream,
+    pub epsilon: f32,
+}
+
+/// Rotary positions, one row a position: `x * cos + (x with its halves swapped) * sin`.
+pub struct Rope<B: Backend> {
+    pub cos: B::Stream,
+    pub sin: B::Stream,
+}
+
+/// One sequence of a flat batch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub rows: Range<usize>,
+    /// The positions within it whose outputs are read.
+    pub read: Vec<usize>,
+}
+
+pub struct Attention<'a, B: Backend> {
+    pub heads: usize,
+    pub spans: &'a [Span],
+    /// Produce a row only for each position that is read.
+    pub only_read: bool,
+    /// How far away a key may be.
+    pub window: Option<usize>,
+    pub rope: Option<&'a Rope<B>>,
+    /// Added to the scaled logits of a batch of one: a row for each head and query, a column for each key.
+    pub bias: Option<&'a B::Stream>,
+}
+
+impl<B: Backend> Attention<'_, B> {
+    fn queries(&self, span: &Span) -> Vec<usize> {
+        if self.only_read { span.read.clone() } else { (0..span.rows.len()).collect() }
+    }
+}
+
+pub trait Backend: Sized + Send + Sync + 'static {
+    /// A matrix of f32, such as the residual stream.
+    type Stream: Send + Sync;
+    /// A matrix at the precision of the products.
+    type Rows;
+    type Linear: Send + Sync;
+
+    fn prepare(&self, weights: LinearWeights) -> Result<Self::Linear>;
+    fn upload(&self, values: &[f32], width: usize) -> Result<Self::Stream>;
+    fn download(&self, x: &Self::Stream) -> Result<Vec<f32>>;
+    fn select(&self, x: &Self::Stream, rows: &[usize]) -> Result<Self::Stream>;
+    fn add(&self, x: &mut Self::Stream, addend: &Self::Stream) -> Result<()>;
+    fn normalize(&self, x: &Self::Stream, norm: &Norm<Self>) -> Result<Self::Stream>;
+    /// The input of a product: `x`, through the norm if there is one.
+    fn input(&self, x: &Self::Stream, norm: Option<&Norm<Self>>) -> Result<Self::Rows>;
+    fn linear(&self, input: &Self::Rows, linear: &Self::Linear) -> Result<Self::Rows>;
+    /// Adds the output of a layer without an activation to `x`.
+    fn add_linear(&self, x: &mut Self::Stream, input: &Self::Rows, linear: &Self::Linear) -> Result<()>;
+    /// Each row of `qkv` holds every head's query, then every key, then every value.
+    fn attention(&self, qkv: &Self::Rows, attention: &Attention<Self>) -> Result<Self::Rows>;
+}
