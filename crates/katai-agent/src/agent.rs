@@ -1,0 +1,306 @@
+//! The loop: observe, predict, act.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use katai_browser::{Approval, Browser, Challenge, Effect, Obstacle, Options, Outcome, Pending, Proposal, Session};
+use katai_core::{Action, Operation, Snapshot, State};
+
+use crate::decider::Decider;
+use crate::ending::{Ending, Report, Status, Step};
+use crate::error::Error;
+use crate::event::{Event, Note};
+use crate::guard::{Guard, commits};
+use crate::planner::{Plan, Planner};
+use crate::task::{Task, address};
+use crate::truth::{Doubt, Truth};
+
+/// How many times a claim of DONE waits for the site's answer to the last step.
+const WAITS_FOR_AN_ANSWER: usize = 6;
+
+/// Carries out one task in one session.
+pub struct Agent {
+    session: Session,
+    task: Task,
+    planner: Planner,
+    guard: Guard,
+    truth: Truth,
+    page: Arc<Snapshot>,
+    /// The last step that did something committed the user, and these are the requests still open.
+    committed: bool,
+    pending: Vec<Pending>,
+    steps: Vec<Step>,
+    /// A step whose input may have reached the page, though its outcome is not known.
+    under_way: Option<Step>,
+    ending: Option<Ending>,
+    started: Instant,
+}
+
+/// The next step, bound to the page that it was chosen from. Acting consumes it.
+pub struct Prediction {
+    plan: Plan,
+    proposal: Proposal,
+}
+
+impl Prediction {
+    pub fn step(&self) -> &Step {
+        &self.plan.step
+    }
+}
+
+impl Agent {
+    /// Starts a Chrome with the default policy, and opens `start`: a URL or a file.
+    pub async fn launch(start: &str, decider: impl Decider + 'static, task: Task) -> Result<Self, Error> {
+        let url = address(start)?;
+        let mut session = Session::open(&Browser::default(), Options::default()).await?;
+        let page = session.navigate(&url).await?;
+        Self::new(session, page, decider, task)
+    }
+
+    /// Begins on `page`, which is the session's latest snapshot.
+    pub fn new(
+        session: Session,
+        page: Arc<Snapshot>,
+        decider: impl Decider + 'static,
+        task: Task,
+    ) -> Result<Self, Error> {
+        session.secrets().load(task.goal()).map_err(Error::MissingSecret)?;
+        task.events.emit(&Event::Started { goal: task.goal(), url: &page.url, title: &page.title })?;
+        Ok(Self {
+            session,
+            planner: Planner::new(decider),
+            guard: Guard::default(),
+            truth: Truth::new(task.goal()),
+            task,
+            page,
+            committed: false,
+            pending: Vec::new(),
+            steps: Vec::new(),
+            under_way: None,
+            ending: None,
+            started: Instant::now(),
+        })
+    }
+
+    /// Takes steps until the run ends.
+    pub async fn run(&mut self) -> Ending {
+        loop {
+            if let Err(ending) = self.step().await {
+                return ending;
+            }
+        }
+    }
+
+    pub async fn step(&mut self) -> Result<(), Ending> {
+        let prediction = self.predict().await?;
+        self.act(prediction).await
+    }
+
+    /// Chooses the next step and touches nothing. Once the run has ended, it answers with that ending for good.
+    pub async fn predict(&mut self) -> Result<Prediction, Ending> {
+        self.ending.clone().map_or(Ok(()), Err)?;
+        loop {
+            match self.choose().await {
+                Ok(prediction) => return Ok(prediction),
+                Err(ending) => self.end_unless_helped(ending).await?,
+            }
+        }
+    }
+
+    /// Carries out a prediction. If the page has changed since, nothing is done, and the next one sees the new page.
+    pub async fn act(&mut self, prediction: Prediction) -> Result<(), Ending> {
+        self.ending.clone().map_or(Ok(()), Err)?;
+        let result = match prediction.step().operation {
+            Operation::Done => self.check_claim().await,
+            Operation::Blocked => Err(Ending::GaveUp),
+            _ => self.carry_out(prediction).await,
+        };
+        match result {
+            Ok(()) => Ok(()),
+            Err(ending) => self.end_unless_helped(ending).await,
+        }
+    }
+
+    pub fn page(&self) -> &Arc<Snapshot> {
+        &self.page
+    }
+
+    /// Closes what the session opened, and reports. An ending that the run reached itself wins over `ending`.
+    pub async fn finish(self, ending: Ending) -> Report {
+        let ending = self.ending.unwrap_or(ending);
+        let status = ending.status();
+        let unknown = self.under_way.map(|step| format!(", during {step}, which may have taken effect"));
+        let reason = self.session.secrets().mask(&format!("{ending}{}", unknown.unwrap_or_default()));
+        self.session.close().await;
+        self.task.events.finish(Report {
+            ok: status == Status::Done,
+            status,
+            url: self.page.url.clone(),
+            title: self.page.title.clone(),
+            steps: self.steps,
+            elapsed_ms: self.started.elapsed().as_millis() as u64,
+            reason: (status != Status::Done).then_some(reason),
+        })
+    }
+
+    async fn choose(&mut self) -> Result<Prediction, Ending> {
+        if self.steps.is_empty() {
+            self.photograph().await?;
+        }
+        let plan = self.planner.plan(&self.task, &self.page, &self.steps, &self.guard).await?;
+        // Seeing that the goal is met takes no step, so it is still allowed once they are used up.
+        if self.steps.len() >= self.task.max_steps && !plan.step.operation.ends_run() {
+            return Err(Ending::MaxSteps(self.task.max_steps));
+        }
+        self.task.events.emit(&Event::Proposed { number: self.steps.len() + 1, step: &plan.step })?;
+        Ok(Prediction { proposal: Proposal::new(self.page.clone(), plan.fitted()), plan })
+    }
+
+    async fn carry_out(&mut self, Prediction { plan, proposal }: Prediction) -> Result<(), Ending> {
+        let before = proposal.snapshot().clone();
+        self.under_way = Some(plan.step.clone());
+        let outcome = match self.session.act(proposal).await? {
+            Outcome::Stopped(Obstacle::Repeat(approval)) => self.repeat(&before, &plan, approval).await?,
+            outcome => outcome,
+        };
+        self.under_way = None;
+        match outcome {
+            Outcome::Acted(effect) => self.acted(&before, plan, *effect).await,
+            Outcome::Stopped(Obstacle::NeedsApproval(approval)) => Err(Ending::NeedsApproval(approval.into())),
+            Outcome::Stopped(Obstacle::NeedsHuman(challenge)) => Err(Ending::NeedsHuman(challenge)),
+            Outcome::Stopped(
+                obstacle @ (Obstacle::Stale | Obstacle::Covered { .. } | Obstacle::Disabled | Obstacle::Unfit(_)),
+            ) => {
+                self.guard.stopped(&before, &plan.chosen, &obstacle)?;
+                self.task.events.note(Note::Stopped(obstacle))?;
+                Ok(self.observe().await?)
+            }
+            Outcome::Stopped(obstacle) => Err(Ending::Obstructed(obstacle.into())),
+        }
+    }
+
+    async fn acted(&mut self, before: &Arc<Snapshot>, plan: Plan, effect: Effect) -> Result<(), Ending> {
+        self.page = effect.snapshot.clone();
+        self.pending = effect.pending.clone();
+        self.committed = commits(before, &plan.given) || self.committed && plan.given.operation == Operation::Wait;
+        self.guard.acted(before, &plan.chosen, &self.page);
+        self.truth.acted(before, &plan.given, &self.page);
+        self.planner.record(before, &plan.given, &self.page);
+        self.steps.push(plan.step.clone());
+        self.task.events.emit(&Event::Acted { number: self.steps.len(), step: &plan.step, change: &effect.into() })?;
+        Ok(self.photograph().await?)
+    }
+
+    /// The user approved a request that had been stopped. The step is taken again only if it would send the same.
+    async fn repeat(&mut self, before: &Snapshot, plan: &Plan, approval: Approval) -> Result<Outcome, Ending> {
+        self.observe().await?;
+        let mut fields =
+            before.elements.iter().filter(|element| element.is_typeable() || Some(element.id) == plan.given.target);
+        if !fields.all(|then| {
+            self.page.element(then.id).is_some_and(|now| (&now.name, &now.value) == (&then.name, &then.value))
+        }) {
+            return Ok(Outcome::Stopped(Obstacle::Repeat(approval)));
+        }
+        Ok(self.session.act(Proposal::new(self.page.clone(), plan.fitted())).await?)
+    }
+
+    /// Ends the run if the claim stands. If it does not, the run carries on for as long as the guard lets it.
+    async fn check_claim(&mut self) -> Result<(), Ending> {
+        self.await_answer().await?;
+        match self.doubt().await? {
+            None => Err(Ending::Done),
+            Some(Doubt::Challenge(challenge)) => Err(Ending::NeedsHuman(challenge)),
+            Some(doubt) => {
+                self.guard.doubted(&self.page, &doubt)?;
+                Ok(self.task.events.note(Note::Doubted(doubt))?)
+            }
+        }
+    }
+
+    async fn await_answer(&mut self) -> Result<(), Error> {
+        let wait = Action::new(Operation::Wait);
+        for _ in 0..WAITS_FOR_AN_ANSWER {
+            if self.unanswered().is_none() {
+                break;
+            }
+            let Outcome::Acted(effect) = self.session.act(Proposal::new(self.page.clone(), wait.clone())).await? else {
+                self.observe().await?;
+                continue;
+            };
+            self.truth.acted(&self.page, &wait, &effect.snapshot);
+            (self.page, self.pending) = (effect.snapshot, effect.pending);
+        }
+        let before = self.page.clone();
+        self.observe().await?;
+        self.truth.acted(&before, &wait, &self.page);
+        Ok(())
+    }
+
+    fn unanswered(&self) -> Option<&Pending> {
+        let awaited = |pending: &&Pending| matches!(pending, Pending::Request { .. } | Pending::Download { .. });
+        self.pending.iter().find(awaited).filter(|_| self.committed)
+    }
+
+    async fn doubt(&mut self) -> Result<Option<Doubt>, Error> {
+        let expect = &self.task.expect;
+        let (doubt, texts, unmet): (_, _, fn(String) -> Doubt) = if expect.is_given() {
+            let url = expect.unmet_by(&self.page.url).map(|pattern| Doubt::ExpectedUrl(pattern.into()));
+            (url, expect.texts.clone(), Doubt::ExpectedText)
+        } else {
+            let pending = self.unanswered().map(|pending| Doubt::Pending(pending.to_string()));
+            (self.truth.doubt(&self.page).or(pending), self.truth.unused(&self.page), Doubt::Unused)
+        };
+        for text in texts.into_iter().filter(|_| doubt.is_none()) {
+            if !self.session.contains_text(&text).await? {
+                return Ok(Some(unmet(text)));
+            }
+        }
+        Ok(doubt)
+    }
+
+    /// A run that is stuck in front of a captcha or a code is offered to a person before it ends.
+    async fn end_unless_helped(&mut self, ending: Ending) -> Result<(), Ending> {
+        let ending = match ending {
+            Ending::GaveUp | Ending::Looping(_) | Ending::Unconfirmed(_) => {
+                challenge_on_screen(&self.page).map_or(ending, Ending::NeedsHuman)
+            }
+            ending => ending,
+        };
+        let ending = match ending {
+            Ending::NeedsHuman(challenge) => match self.hand_over(challenge).await {
+                Ok(true) => return Ok(()),
+                Ok(false) => ending,
+                Err(error) => error.into(),
+            },
+            ending => ending,
+        };
+        Err(self.ending.insert(ending).clone())
+    }
+
+    async fn hand_over(&mut self, challenge: Challenge) -> Result<bool, Error> {
+        let Some(helper) = self.task.helper.clone() else { return Ok(false) };
+        let helped = self.session.hand_over().await? && helper(challenge).await;
+        self.observe().await?;
+        self.guard = Guard::default();
+        Ok(helped)
+    }
+
+    async fn observe(&mut self) -> Result<(), Error> {
+        self.page = self.session.observe().await?;
+        Ok(())
+    }
+
+    async fn photograph(&mut self) -> Result<(), Error> {
+        if self.task.events.want_screenshots()
+            && let Some(jpeg) = self.session.screenshot().await?
+        {
+            self.task.events.emit(&Event::Screenshot { jpeg: &jpeg })?;
+        }
+        Ok(())
+    }
+}
+
+fn challenge_on_screen(page: &Snapshot) -> Option<Challenge> {
+    let on_screen = page.elements.iter().any(|it| !it.is(State::OFF_SCREEN) && Challenge::of(it).is_some());
+    Challenge::on(page).filter(|_| on_screen)
+}

@@ -1,0 +1,130 @@
+//! From a page to one step: the model's decision, the guard's pick among its choices, and the value to type.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use katai_browser::Challenge;
+use katai_core::{Action, Decision, Element, InputKind, Snapshot};
+
+use crate::decider::Decider;
+use crate::ending::{Ending, Step};
+use crate::error::Error;
+use crate::event::{Candidate, Event, Note, label, name, target};
+use crate::guard::Guard;
+use crate::llm::Situation;
+use crate::task::Task;
+use crate::value::{self, Calendar};
+
+const CHOICES_SHOWN: usize = 8;
+
+pub struct Plan {
+    /// As the decider offered it.
+    pub chosen: Action,
+    /// With its value in the words of the goal or the LLM.
+    pub given: Action,
+    /// With its value in the field's own form.
+    pub step: Step,
+}
+
+impl Plan {
+    pub fn fitted(&self) -> Action {
+        Action { text: self.step.text.clone(), ..self.given.clone() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Planner(Arc<Mutex<dyn Decider>>);
+
+impl Planner {
+    pub fn new(decider: impl Decider + 'static) -> Self {
+        Self(Arc::new(Mutex::new(decider)))
+    }
+
+    pub async fn plan(&self, task: &Task, page: &Arc<Snapshot>, steps: &[Step], guard: &Guard) -> Result<Plan, Ending> {
+        let started = Instant::now();
+        let situation = Situation { goal: task.goal(), page, steps };
+        let decision = escalated(task, situation, self.decide(page.clone()).await?).await?;
+        let mut latency = started.elapsed();
+        let shown = decision.choices.iter().take(CHOICES_SHOWN);
+        let choices: Vec<_> = shown.map(|choice| Candidate::new(choice, page)).collect();
+        task.events.emit(&Event::Decided { number: steps.len() + 1, choices: &choices, snapshot: page })?;
+
+        let started = Instant::now();
+        let (choice, passed_over) = guard.choose(page, &decision)?;
+        passed_over.map_or(Ok(()), |why| task.events.note(Note::Recovered(why)))?;
+        let mut given = choice.action.clone();
+        let mut text = given.text.clone();
+        if let Some(field) = target(page, &given).filter(|_| given.operation.types()) {
+            let value = value_for(task, situation, field, given.text.take()).await?;
+            text = Some(fitted(task, field, &value)?);
+            given.text = Some(value);
+        }
+        latency += started.elapsed();
+        let step = Step {
+            operation: given.operation,
+            target: label(page, &given),
+            text,
+            confidence: choice.probability,
+            latency_ms: (latency.as_secs_f64() * 1e4).round() / 10.0,
+        };
+        Ok(Plan { chosen: choice.action.clone(), given, step })
+    }
+
+    pub fn record(&self, before: &Snapshot, action: &Action, after: &Snapshot) {
+        self.decider().record(before, action, after);
+    }
+
+    async fn decide(&self, page: Arc<Snapshot>) -> Result<Decision, Error> {
+        let planner = self.clone();
+        let decided = tokio::task::spawn_blocking(move || planner.decider().decide(&page)).await;
+        decided.unwrap_or_else(|panic| Err(panic.into())).map_err(Error::Model)
+    }
+
+    fn decider(&self) -> MutexGuard<'_, dyn Decider + 'static> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+async fn escalated(task: &Task, situation: Situation<'_>, decision: Decision) -> Result<Decision, Error> {
+    let Some(llm) = task.llm.as_ref().filter(|llm| llm.should_review(&decision)) else { return Ok(decision) };
+    match llm.review(situation, &decision).await {
+        Ok(Some(reviewed)) => task.events.note(Note::Escalated).map(|()| reviewed),
+        Ok(None) => Ok(decision),
+        Err(error) => task.events.note(Note::LlmFailed(error)).map(|()| decision),
+    }
+}
+
+/// What to type. A value that neither the goal nor the LLM gives is never made up.
+async fn value_for(
+    task: &Task,
+    situation: Situation<'_>,
+    field: &Element,
+    from_goal: Option<String>,
+) -> Result<String, Ending> {
+    let is_secret = from_goal.as_ref().is_some_and(|text| text.contains("{{"));
+    if let Some(challenge) = Challenge::of(field) {
+        let is_code = |text: &String| is_secret || text.chars().filter(char::is_ascii_digit).count() >= 4;
+        return from_goal
+            .filter(|text| challenge == Challenge::Code && is_code(text))
+            .ok_or(Ending::NeedsHuman(challenge));
+    }
+    // A page can steer an LLM, so an LLM has no say in where a secret goes or which file leaves the machine.
+    let private = is_secret || matches!(field.input, InputKind::Password | InputKind::File);
+    let value = match task.llm.as_ref().filter(|_| !private) {
+        None => from_goal,
+        Some(llm) => match llm.value_for(situation, field).await {
+            Ok(value) => value,
+            Err(cause) if from_goal.is_none() => return Err(Error::Llm { field: name(field).into(), cause }.into()),
+            Err(cause) => task.events.note(Note::LlmFailed(cause)).map(|()| from_goal)?,
+        },
+    };
+    value.ok_or_else(|| Ending::MissingValue { field: name(field).into() })
+}
+
+fn fitted(task: &Task, field: &Element, value: &str) -> Result<String, Ending> {
+    let calendar = Calendar { today: jiff::ZonedDateTime::now().date(), order: task.date_order };
+    let fitted = value::fit(value, field, calendar)
+        .map_err(|misfit| Ending::WrongValue { field: name(field).into(), misfit })?;
+    fitted.assumption.map_or(Ok(()), |assumption| task.events.note(Note::Assumed(assumption)))?;
+    Ok(fitted.text)
+}

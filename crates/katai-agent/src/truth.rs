@@ -1,0 +1,245 @@
+//! DONE is a claim. This checks it against what the run did and what the page shows.
+
+mod goal;
+
+use katai_browser::{Challenge, Diff};
+use katai_core::{Action, Element, Form, InputKind, NoticeKind, Operation, Region, Role, Snapshot, State};
+use serde::Serialize;
+
+use self::goal::{Goal, mentions};
+use crate::event::{name, target};
+use crate::guard::commits;
+
+const WAYS_OUT: [&str; 6] = ["cancel", "close", "discard", "back", "no", "reset"];
+const ERROR_TITLES: [&str; 5] =
+    ["404 not found", "page not found", "internal server error", "service unavailable", "bad gateway"];
+
+/// Why a claim of DONE does not stand.
+#[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    #[error("the page does not show the expected text “{0}”")]
+    ExpectedText(String),
+    #[error("the address does not match “{0}”")]
+    ExpectedUrl(String),
+    #[error("the page is an error page ({0})")]
+    ErrorPage(String),
+    #[error("the page says “{0}”")]
+    Complaint(String),
+    #[error("the field “{0}” is marked as wrong")]
+    InvalidField(String),
+    #[error("the page still asks for the password")]
+    PasswordRefused,
+    #[error("“{0}” was changed, and its form was not sent")]
+    Unsent(String),
+    #[error("a dialog still asks whether to go ahead")]
+    Unanswered,
+    #[error("the site has not answered {0}")]
+    Pending(String),
+    #[error("“{0}” from the goal was not typed, chosen or seen")]
+    Unused(String),
+    #[error(transparent)]
+    Challenge(Challenge),
+}
+
+struct Edit {
+    field: Element,
+    form: Option<Form>,
+}
+
+impl Edit {
+    fn posts(&self) -> bool {
+        self.form.as_ref().is_some_and(|form| form.posts)
+    }
+
+    fn filters(&self) -> bool {
+        self.form.as_ref().map_or(self.field.role == Role::Searchbox, |form| form.searches)
+    }
+}
+
+pub struct Truth {
+    goal: Goal,
+    /// The goal's quoted values and secrets that no step has used yet.
+    unused: Vec<String>,
+    /// Edits that wait for a button or for Enter.
+    unsent: Vec<Edit>,
+    /// The edits that the last sending took.
+    sent: Vec<Edit>,
+    /// Error messages that appeared in answer to a step. Those that a page merely contains do not count.
+    complaints: Vec<String>,
+    /// What the last button was met with: a challenge, or a request to confirm.
+    challenged: bool,
+    asked_to_confirm: bool,
+}
+
+impl Truth {
+    pub fn new(goal: &str) -> Self {
+        let goal = Goal::read(goal);
+        let unused = goal.values.clone();
+        Self {
+            goal,
+            unused,
+            unsent: vec![],
+            sent: vec![],
+            complaints: vec![],
+            challenged: false,
+            asked_to_confirm: false,
+        }
+    }
+
+    /// `action` has its text as the goal gave it.
+    pub fn acted(&mut self, before: &Snapshot, action: &Action, after: &Snapshot) {
+        let focused = || before.elements.iter().find(|element| element.is(State::FOCUSED));
+        let element =
+            target(before, action).or_else(|| focused().filter(|_| action.operation == Operation::PressEnter));
+        let diff = Diff::between(before, after);
+        let mut touched = vec![before.title.as_str(), action.text.as_deref().unwrap_or_default()];
+        touched.extend(element.iter().flat_map(|it| [name(it), &it.value, before.row_of(it), before.section_of(it)]));
+        self.unused.retain(|value| !touched.iter().any(|text| mentions(text, value)));
+
+        let form = element.and_then(|element| before.form_of(element));
+        let browses =
+            element.is_some_and(|element| element.role == Role::Link) || form.is_some_and(|form| form.searches);
+        let responds = element.is_some() || action.operation == Operation::Wait;
+        if commits(before, action) || responds && !browses {
+            let errors = diff.notices.iter().filter(|notice| notice.kind == NoticeKind::Error);
+            self.complaints.extend(errors.map(|notice| notice.text.clone()));
+        }
+        let Some(element) = element else { return };
+        let confirmed = diff.notices.iter().any(|notice| notice.kind == NoticeKind::Success);
+        if edits(action, element) {
+            self.edited(Edit { field: element.clone(), form: form.cloned() }, confirmed, &diff, after);
+        } else if presses(action, element) {
+            let submits = element.is(State::SUBMITS) || action.operation == Operation::PressEnter;
+            // Following a link abandons a form, but it is one way to finish a search.
+            let left = |edit: &Edit| !holds(after, edit) && (!browses || !edit.posts());
+            let searched = |edit: &Edit| edit.filters() && diff.url.is_some();
+            let took = |edit: &Edit| submits && edit.form.as_ref() == form || confirmed || left(edit) || searched(edit);
+            let (sent, unsent): (Vec<_>, _) = std::mem::take(&mut self.unsent).into_iter().partition(took);
+            self.unsent = unsent;
+            self.challenged =
+                !browses && Challenge::on(after).is_some() && (self.challenged || Challenge::on(before).is_none());
+            if !sent.is_empty() {
+                self.sent = sent;
+            }
+            self.asked_to_confirm = commits(before, action) && !asks_to_confirm(before) && asks_to_confirm(after);
+        }
+    }
+
+    fn edited(&mut self, edit: Edit, confirmed: bool, diff: &Diff, after: &Snapshot) {
+        let (posts, filters) = (edit.posts(), edit.filters());
+        let applied = confirmed
+            || diff.url.is_some()
+            || edit.field.role == Role::Switch && !self.goal.sends
+            || (filters || !posts && !edit.field.is_typeable() && !self.goal.sends) && shows_results(diff, after);
+        self.unsent.retain(|earlier| earlier.field.id != edit.field.id);
+        if !applied && (filters && edit.field.is_typeable() || self.awaits_a_button(after, &edit)) {
+            self.unsent.push(edit);
+        }
+    }
+
+    /// Outside a form, only a button that the goal itself names is known to be needed.
+    fn awaits_a_button(&self, page: &Snapshot, edit: &Edit) -> bool {
+        let mut buttons = page.elements.iter().filter(|element| element.role == Role::Button);
+        buttons.any(|button| {
+            let own = edit.form.is_some() && button.is(State::SUBMITS) && page.form_of(button) == edit.form.as_ref();
+            own || self.goal.names_sending(name(button))
+        })
+    }
+
+    /// Every doubt but [`Doubt::Unused`], which needs the page's whole text.
+    pub fn doubt(&self, page: &Snapshot) -> Option<Doubt> {
+        let complaint = || page.notices.iter().find(|notice| self.complaints.contains(&notice.text));
+        let unsent = || self.unsent.last().filter(|_| !self.goal.only_fills);
+        let challenge = Challenge::on(page).filter(|_| self.challenged);
+        let unanswered = self.asked_to_confirm && asks_to_confirm(page);
+        (self.error_page(page).map(Doubt::ErrorPage))
+            .or_else(|| complaint().map(|notice| Doubt::Complaint(notice.text.clone())))
+            .or_else(|| self.invalid_field(page).map(|field| Doubt::InvalidField(name(field).to_owned())))
+            .or_else(|| self.asks_again(page).then_some(Doubt::PasswordRefused))
+            .or_else(|| challenge.map(Doubt::Challenge))
+            .or_else(|| unsent().map(|edit| Doubt::Unsent(name(&edit.field).to_owned())))
+            .or_else(|| unanswered.then_some(Doubt::Unanswered))
+    }
+
+    /// The goal's values that no step has used, and that neither the address nor a control shows.
+    pub fn unused(&self, page: &Snapshot) -> Vec<String> {
+        let controls = page.elements.iter().flat_map(|element| [&element.name, &element.value]);
+        let shown = |value: &str| controls.clone().chain([&page.title, &page.url]).any(|text| mentions(text, value));
+        self.unused.iter().filter(|value| !shown(value)).cloned().collect()
+    }
+
+    fn error_page(&self, page: &Snapshot) -> Option<String> {
+        let heading = page.elements.iter().find(|element| element.is(State::TOP_HEADING));
+        let says = |words: &&str| heading.is_some_and(|heading| heading.name.eq_ignore_ascii_case(words));
+        match page.status {
+            Some(status @ 400..) => Some(format!("HTTP {status}")),
+            _ if page.url.starts_with("chrome-error:") => Some("it did not load".into()),
+            _ => ERROR_TITLES.into_iter().filter(says).find(|words| !mentions(&self.goal.text, words)).map(Into::into),
+        }
+    }
+
+    /// A form that was emptied after it went marks its required fields as wrong, which says nothing.
+    fn invalid_field<'a>(&self, page: &'a Snapshot) -> Option<&'a Element> {
+        let edits = || self.sent.iter().chain(&self.unsent);
+        let still_filled = |edit: &Edit| again(page, edit).is_some_and(|field| !field.value.is_empty());
+        page.elements.iter().filter(|field| field.is(State::INVALID)).find(|field| {
+            let own = edits().any(|edit| edit.form.as_ref() == page.form_of(field) && still_filled(edit));
+            own && !(self.goal.only_fills && field.value.is_empty())
+        })
+    }
+
+    fn asks_again(&self, page: &Snapshot) -> bool {
+        let asked = |edit: &Edit| edit.field.input == InputKind::Password && again(page, edit).is_some();
+        let answered = page.notices.iter().any(|notice| notice.kind != NoticeKind::Error);
+        // Registering may lead on to a sign-in form, with a password field of its own.
+        let same_form = self.sent.iter().all(|edit| again(page, edit).is_some());
+        self.sent.iter().any(asked) && same_form && !answered && !self.goal.only_fills
+    }
+}
+
+fn edits(action: &Action, element: &Element) -> bool {
+    action.operation.types()
+        || action.operation == Operation::Select
+        || action.operation == Operation::Click && element.role.is_toggle()
+}
+
+fn presses(action: &Action, element: &Element) -> bool {
+    let pressable = !element.is_typeable() && !is_way_out(element);
+    action.operation == Operation::PressEnter || action.operation == Operation::Click && pressable
+}
+
+fn is_way_out(element: &Element) -> bool {
+    WAYS_OUT.iter().any(|word| element.name.eq_ignore_ascii_case(word))
+}
+
+/// The edited field, also after a reload has given it a new ref.
+fn again<'a>(page: &'a Snapshot, edit: &Edit) -> Option<&'a Element> {
+    let same = |field: &&Element| {
+        (field.role, field.input, &field.name) == (edit.field.role, edit.field.input, &edit.field.name)
+    };
+    page.elements.iter().filter(same).find(|field| page.form_of(field) == edit.form.as_ref())
+}
+
+/// Whether the edit is still there to be sent. Outside a form, nothing tells which button takes it.
+fn holds(page: &Snapshot, edit: &Edit) -> bool {
+    let kept = page.element(edit.field.id).is_some_and(|field| !field.is_typeable() || !field.value.is_empty());
+    kept && edit.form.is_some()
+}
+
+/// Whether the page changed beyond the field and its suggestions, as it does under a live filter.
+fn shows_results(diff: &Diff, after: &Snapshot) -> bool {
+    let suggests = after.elements.iter().any(|element| element.region == Region::Popup);
+    let moved = [diff.added.len(), diff.removed.len(), diff.text_added.len(), diff.text_removed.len()];
+    !suggests && moved.iter().any(|&count| count > 0)
+}
+
+fn asks_to_confirm(page: &Snapshot) -> bool {
+    let buttons =
+        || page.elements.iter().filter(|element| element.region == Region::Dialog && element.role == Role::Button);
+    let declines = |button: &Element| ["cancel", "no"].iter().any(|word| button.name.eq_ignore_ascii_case(word));
+    buttons().any(declines) && !buttons().all(is_way_out)
+}
+
+#[cfg(test)]
+mod tests;

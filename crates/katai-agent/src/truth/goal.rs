@@ -1,0 +1,66 @@
+//! The little that the check of DONE needs to know of a goal's wording.
+
+use std::sync::LazyLock;
+
+use katai_browser::Secrets;
+use regex::Regex;
+
+const SENDING: &str = "submit|send|save|post|apply|update|confirm|publish";
+const FILLING: &str = "fill|type|enter|write|put|draft|tick|untick|check|uncheck|select|choose|pick";
+const GOING_ON: &str = "search|find|log|sign|register|book|order|buy|create|add|press|click|hit|continue|go|out";
+
+pub struct Goal {
+    pub text: String,
+    /// Its quoted values and `{{secrets}}`.
+    pub values: Vec<String>,
+    /// It says to save, send or the like.
+    pub sends: bool,
+    /// It asks for a form to be filled in and left.
+    pub only_fills: bool,
+    unquoted: String,
+}
+
+impl Goal {
+    pub fn read(text: &str) -> Self {
+        static WORDING: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+            [
+                // A single quote between two letters is an apostrophe.
+                r#""([^"]+)"|“([^”]+)”|«([^»]+)»|`([^`]+)`|\B['‘]((?:[^'’]|\b['’]\b)+?)['’]\B"#.to_owned(),
+                format!(r"(?i)\b({SENDING})\b"),
+                format!(r"(?i)^(please |just )*({FILLING})\b"),
+                format!(r"(?i)\b({GOING_ON})\b( (box|field|bar))?"),
+                r"(?i)\b(not|don['’]?t|without|never)( \w+)? (submit|send|sav|post|press|click)".to_owned(),
+            ]
+            .map(|pattern| Regex::new(&pattern).unwrap())
+        });
+        let [quoted, sending, filling, going_on, holding_back] = &*WORDING;
+        let quotes = quoted.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
+        let quotes = quotes.map(|quote| quote.as_str().trim().to_owned()).filter(|quote| !quote.is_empty());
+        let values = quotes.chain(Secrets::names(text).map(|name| format!("{{{{{name}}}}}"))).collect();
+        let unquoted = quoted.replace_all(text, "_").into_owned();
+        let sends = sending.is_match(&unquoted);
+        let goes_on = sends || going_on.captures_iter(&unquoted).any(|found| found.get(2).is_none());
+        let only_fills = holding_back.is_match(&unquoted) || filling.is_match(&unquoted) && !goes_on;
+        Self { text: text.to_owned(), values, sends, only_fills, unquoted }
+    }
+
+    /// Whether a button's first word is one that the goal uses for sending.
+    pub fn names_sending(&self, button: &str) -> bool {
+        let word = button.split_whitespace().next().unwrap_or_default().to_lowercase();
+        SENDING.split('|').any(|verb| verb == word) && words(&self.unquoted).contains(&word)
+    }
+}
+
+/// Whether `text` has every word of `value`, whatever their case and punctuation. A secret must be there by name.
+pub fn mentions(text: &str, value: &str) -> bool {
+    if value.contains("{{") {
+        return Secrets::names(value).all(|name| Secrets::names(text).any(|typed| typed == name));
+    }
+    let wanted = words(value);
+    let lower = text.to_lowercase();
+    if wanted.is_empty() { text.contains(value) } else { wanted.iter().all(|word| lower.contains(word)) }
+}
+
+fn words(text: &str) -> Vec<String> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}
