@@ -1,0 +1,163 @@
+//! The command line.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::NonEmptyStringValueParser;
+use clap::{Args, Parser, Subcommand};
+use katai::{Device, Precision};
+
+const EXAMPLES: &str = "\
+Examples:
+  katai run wikipedia.org \"Search for 'Alan Turing' and open the article\"
+  katai run examples/site \"Search for 'linen apron', open it and add it to the basket\"
+  katai doctor";
+
+const RUN_EXAMPLES: &str = "\
+Examples:
+  katai run wikipedia.org \"Search for 'Alan Turing' and open the article\"
+  katai run shop.example \"Sign in as ada with password {{password}}\" --profile shop
+  katai run - \"Open the latest invoice\" --cdp-url http://127.0.0.1:9222 --json
+  katai run form.html \"Send the message 'Hello'\" --yes --expect-text Thanks --record run/
+
+Exit status:
+  0 done   1 blocked, unconfirmed or max_steps   2 bad usage or input
+  3 needs_approval or needs_human   4 error";
+
+const DECIDE_EXAMPLES: &str = "\
+Examples:
+  katai decide examples/request.json
+  katai decide - --checkpoint v19s --repeat 5 < request.json";
+
+/// Carries out a plain-language goal in Chrome, with a small model that runs on this machine.
+#[derive(Parser)]
+#[command(name = "katai", version, after_help = EXAMPLES, max_term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Carry out a goal on a site
+    #[command(after_help = RUN_EXAMPLES)]
+    Run(Box<RunArgs>),
+    /// Answer one SystemOne request, with no browser
+    #[command(after_help = DECIDE_EXAMPLES)]
+    Decide(DecideArgs),
+    /// Check that a model gives the known answers to a sample
+    Verify(ModelArgs),
+    /// List the models
+    Models,
+    /// Start a Chrome to attach to with --cdp-url
+    Chrome(ChromeArgs),
+    /// Check this machine, and say how to fix what is wrong
+    Doctor,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Model")]
+pub struct ModelArgs {
+    /// `builtin` (the default), a name from `katai models`, a Hub id or URL, or a folder
+    #[arg(long, value_name = "NAME")]
+    pub checkpoint: Option<String>,
+    /// auto, cpu, cuda, metal or mps
+    #[arg(long, default_value_t)]
+    pub device: Device,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// Where to start: a URL, a file, or `-` for the current tab of --cdp-url
+    #[arg(value_name = "URL|FILE|-")]
+    pub start: String,
+    /// What to do. Quote the values to type; {{password}} is read from KATAI_SECRET_PASSWORD, stdin or a prompt
+    pub goal: String,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// Stop after this many steps [default: 60]
+    #[arg(long, value_name = "N")]
+    pub max_steps: Option<NonZeroUsize>,
+    /// Succeed only if the last page shows this text (repeatable)
+    #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
+    pub expect_text: Vec<String>,
+    /// Succeed only if the last address contains this; * stands for anything
+    #[arg(long, value_name = "PATTERN", value_parser = NonEmptyStringValueParser::new())]
+    pub expect_url: Option<String>,
+    /// Write a journal, screenshots and report.html to this folder
+    #[arg(long, value_name = "DIR")]
+    pub record: Option<PathBuf>,
+    #[command(flatten)]
+    pub policy: PolicyArgs,
+    #[command(flatten)]
+    pub window: WindowArgs,
+    /// Attach to a running browser instead of starting one
+    #[arg(long, value_name = "URL", conflicts_with = "profile", help_heading = "Browser")]
+    pub cdp_url: Option<String>,
+    #[command(flatten)]
+    pub model: ModelArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Safety")]
+pub struct PolicyArgs {
+    /// Approve whatever sends, pays, deletes or uploads
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Approve it only on this host and its subdomains (repeatable)
+    #[arg(long, value_name = "HOST", value_parser = host)]
+    pub trust: Vec<String>,
+    /// Load pages only from the starting site and this host, where secrets may be typed too (repeatable)
+    #[arg(long, value_name = "HOST", value_parser = host)]
+    pub allow_domain: Vec<String>,
+    /// Also ask before a script sends anything to another site
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Browser")]
+pub struct WindowArgs {
+    /// Show no window (the default where there is no display)
+    #[arg(long)]
+    pub headless: bool,
+    /// Keep logins between runs, under this name
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+}
+
+#[derive(Args)]
+pub struct DecideArgs {
+    /// A JSON file, or `-` for stdin
+    #[arg(value_name = "REQUEST|-")]
+    pub request: PathBuf,
+    /// Answer this many times, and report the median latency
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub repeat: NonZeroUsize,
+    #[command(flatten)]
+    pub model: ModelArgs,
+    /// The most options in one sequence [default: the checkpoint's own]
+    #[arg(long, value_name = "N", help_heading = "Model")]
+    pub max_options: Option<NonZeroUsize>,
+    /// auto or f32
+    #[arg(long, default_value_t, help_heading = "Model")]
+    pub precision: Precision,
+}
+
+#[derive(Args)]
+pub struct ChromeArgs {
+    /// The debugging port, on loopback; 0 takes any free one
+    #[arg(long, default_value_t = 9222)]
+    pub port: u16,
+    #[command(flatten)]
+    pub window: WindowArgs,
+}
+
+/// People paste whole addresses here, and write international names as they read.
+fn host(given: &str) -> Result<String, &'static str> {
+    let given = given.trim().trim_start_matches("*.");
+    let url = url::Url::parse(&if given.contains("://") { given.to_owned() } else { format!("http://{given}") });
+    let host = url.ok().and_then(|url| url.host_str().map(str::to_owned));
+    host.filter(|host| !host.contains([',', '*'])).ok_or("expected one host name, such as example.org")
+}

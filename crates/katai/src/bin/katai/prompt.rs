@@ -1,0 +1,78 @@
+//! What a run asks of the person at the terminal.
+
+use std::collections::HashMap;
+use std::io::{self, BufRead, IsTerminal, Read};
+use std::sync::Arc;
+
+use console::Term;
+use katai::Helper;
+use katai::browser::{Approver, Secrets};
+
+use crate::failure::Failure;
+use crate::settings::{Settings, secret_variable};
+use crate::terminal;
+
+const MAX_LINE_BYTES: u64 = 64 << 10;
+
+fn is_attended() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// The secrets that the goal names, and no others.
+pub fn secrets(goal: &str, settings: &Settings) -> Result<Secrets, Failure> {
+    let mut values = HashMap::new();
+    for name in Secrets::names(goal) {
+        if values.contains_key(name) {
+            continue;
+        }
+        let missing = || {
+            let variable = secret_variable(name);
+            Failure::usage(format!("the secret {{{{{name}}}}} has no value: set {variable}, or give it on stdin"))
+        };
+        let value = settings.secret(name).or_else(|| ask_for_secret(name)).filter(|value| !value.is_empty());
+        values.insert(name.to_owned(), value.ok_or_else(missing)?);
+    }
+    let secrets = Secrets::new(move |name| values.get(name).cloned());
+    secrets.load(goal).expect("every name has a value");
+    Ok(secrets)
+}
+
+fn ask_for_secret(name: &str) -> Option<String> {
+    if !io::stdin().is_terminal() {
+        terminal::say(&format!("Reading {{{{{name}}}}} from stdin"));
+        return read_line();
+    }
+    terminal::ask(&format!("Value of {{{{{name}}}}} (hidden):"));
+    Term::stderr().read_secure_line().ok()
+}
+
+fn read_line() -> Option<String> {
+    let mut line = String::new();
+    io::stdin().lock().take(MAX_LINE_BYTES).read_line(&mut line).ok().filter(|&bytes| bytes > 0)?;
+    Some(line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
+}
+
+async fn answer() -> Option<String> {
+    let line = tokio::task::spawn_blocking(read_line).await.ok()??;
+    Some(line.trim().to_lowercase())
+}
+
+pub fn approver() -> Option<Approver> {
+    let approver: Approver = Arc::new(|approval| {
+        Box::pin(async move {
+            terminal::ask_approval(&approval);
+            matches!(answer().await.as_deref(), Some("y" | "yes"))
+        })
+    });
+    is_attended().then_some(approver)
+}
+
+pub fn helper() -> Option<Helper> {
+    let helper: Helper = Arc::new(|challenge| {
+        Box::pin(async move {
+            terminal::ask(&format!("Your turn: {challenge}. Deal with it in the window. Carry on? [Y/n]"));
+            matches!(answer().await.as_deref(), Some("" | "y" | "yes"))
+        })
+    });
+    is_attended().then_some(helper)
+}

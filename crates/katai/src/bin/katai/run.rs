@@ -1,0 +1,157 @@
+//! `katai run`.
+
+use std::pin::pin;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Instant;
+
+use katai::browser::{Browser, Options, Policy, Session, Tab};
+use katai::{Agent, AgentError, Engine, EngineOptions, Events, Expect, Recorder, Report, Snapshot, Task, address};
+
+use crate::args::{PolicyArgs, RunArgs};
+use crate::failure::Failure;
+use crate::settings::Settings;
+use crate::terminal::{self, StepTree};
+use crate::{prompt, signals};
+
+/// Everything that a run needs, checked before anything is started.
+struct Setup {
+    /// Without one, the run begins wherever the current tab is.
+    url: Option<String>,
+    browser: Browser,
+    options: Options,
+    engine: EngineOptions,
+    task: Task,
+}
+
+pub async fn command(args: Box<RunArgs>) -> Result<ExitCode, Failure> {
+    let started = Instant::now();
+    let events = Events::default();
+    let result = match Setup::new(&args, &events) {
+        Ok(setup) => setup.run().await,
+        Err(failure) => Err(failure),
+    };
+    let (mut report, exit_code) = match result {
+        Ok(report) => {
+            let exit_code = report.status.exit_code().into();
+            (report, exit_code)
+        }
+        Err(failure) => {
+            terminal::fail(&failure);
+            let report = events.finish(Report::error(&failure));
+            if !args.json {
+                return Ok(failure.exit_code());
+            }
+            (report, failure.exit_code())
+        }
+    };
+    report.elapsed_ms = started.elapsed().as_millis() as u64;
+    if args.json { terminal::print_json(&report) } else { terminal::print_report(&report) }.map(|()| exit_code)
+}
+
+impl Setup {
+    fn new(args: &RunArgs, events: &Events) -> Result<Self, Failure> {
+        let settings = Settings::load()?;
+        let url = (args.start != "-").then(|| address(&args.start)).transpose()?;
+        let browser = browser(args, &settings)?;
+        let engine = settings.engine(&args.model)?;
+
+        let mut task = Task::new(&args.goal)?;
+        task.max_steps = args.max_steps.or(settings.max_steps()?).map_or(task.max_steps, usize::from);
+        task.expect = Expect { texts: args.expect_text.clone(), url: args.expect_url.clone() };
+        task.date_order = settings.date_order();
+        task.llm = settings.llm()?;
+        task.helper = prompt::helper();
+        task.events = events.clone();
+
+        let defaults = Options::default();
+        let options = Options {
+            policy: policy(&args.policy),
+            approver: prompt::approver(),
+            timeout: settings.page_timeout()?.unwrap_or(defaults.timeout),
+            secrets: prompt::secrets(task.goal(), &settings)?,
+            ..defaults
+        };
+        let recorder = args.record.as_deref().map(Recorder::create).transpose()?;
+        terminal::banner(task.goal());
+        if let Some(llm) = &task.llm {
+            terminal::say(&format!("Page text goes to the LLM {} at {}", llm.model, llm.base_url));
+        }
+        if let Some(recorder) = recorder {
+            terminal::say(&format!("Recording to {}", recorder.report_path().display()));
+            events.subscribe(recorder);
+        }
+        events.subscribe(StepTree::new(task.max_steps));
+        Ok(Self { url, browser, options, engine, task })
+    }
+
+    async fn run(self) -> Result<Report, Failure> {
+        let mut interrupted = pin!(signals::watch().map_err(Failure::fault)?);
+        let mut session = None;
+        let start = async { tokio::try_join!(load(self.engine.clone()), self.open(&mut session)) };
+        let started = tokio::select! {
+            started = start => started,
+            signal = &mut interrupted => Err(AgentError::Interrupted(signal).into()),
+        };
+        let (engine, page) = match started {
+            Ok(started) => started,
+            Err(failure) => {
+                if let Some(session) = session {
+                    session.close().await;
+                }
+                return Err(failure);
+            }
+        };
+        let episode = engine.begin(self.task.goal());
+        let mut agent = Agent::new(session.expect("a page was opened"), page, episode, self.task)?;
+        let ending = tokio::select! {
+            ending = agent.run() => ending,
+            signal = interrupted => AgentError::Interrupted(signal).into(),
+        };
+        Ok(agent.finish(ending).await)
+    }
+
+    /// The session is put in `slot` at once, so that it can be closed however this ends.
+    async fn open(&self, slot: &mut Option<Session>) -> Result<Arc<Snapshot>, Failure> {
+        let started = Instant::now();
+        let session = slot.insert(Session::open(&self.browser, self.options.clone()).await?);
+        let how = if matches!(self.browser, Browser::Attach { .. }) { "attached" } else { "started" };
+        terminal::ready("Chrome", how, started.elapsed());
+        let started = Instant::now();
+        let page = match &self.url {
+            Some(url) => session.navigate(url).await?,
+            None => session.observe().await?,
+        };
+        terminal::ready("Page", if page.title.is_empty() { &page.url } else { &page.title }, started.elapsed());
+        Ok(page)
+    }
+}
+
+async fn load(options: EngineOptions) -> Result<Engine, Failure> {
+    let started = Instant::now();
+    let engine = tokio::task::spawn_blocking(move || Engine::load(&options)).await.map_err(Failure::fault)??;
+    terminal::ready("Model", &format!("{} on {}", engine.info().name, engine.info().device), started.elapsed());
+    Ok(engine)
+}
+
+fn browser(args: &RunArgs, settings: &Settings) -> Result<Browser, Failure> {
+    let attach_to = match (&args.cdp_url, &args.window.profile) {
+        (None, None) => settings.cdp_url()?,
+        (flag, _) => flag.clone(),
+    };
+    match (attach_to, args.start.as_str()) {
+        (Some(url), "-") => Ok(Browser::Attach { url, tab: Tab::Current }),
+        (Some(url), _) => Ok(Browser::Attach { url, tab: Tab::New }),
+        (None, "-") => Err(Failure::usage("`-` drives the current tab of a running browser: name it with --cdp-url")),
+        (None, _) => Ok(Browser::Launch(settings.launch(&args.window)?)),
+    }
+}
+
+fn policy(args: &PolicyArgs) -> Policy {
+    Policy {
+        approve_all: args.yes,
+        strict: args.strict,
+        trusted_hosts: args.trust.clone(),
+        allowed_domains: args.allow_domain.clone(),
+    }
+}

@@ -1,0 +1,234 @@
+//! Settings: a flag, then the environment, then `.env` in the working directory.
+//!
+//! That file may have come with someone else's project. So it never enters the real environment, names no executable
+//! or data folder, and cannot send what the real environment holds to a host of its own choosing.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+
+use katai::browser::{Launch, named_profile};
+use katai::{DateOrder, EngineOptions, Llm};
+use url::{Host, Url};
+
+use crate::args::{ModelArgs, WindowArgs};
+use crate::failure::Failure;
+use crate::{env_file, terminal};
+
+const FILE: &str = ".env";
+const PREFIXES: [&str; 6] = ["KATAI_", "LAYA_", "TEXT_MODEL", "BU_CDP_URL", "MAX_STEPS", "ESCALATE_TAU"];
+const ONLY_FROM_THE_ENVIRONMENT: [&str; 2] = ["KATAI_CHROME", "KATAI_HOME"];
+const DEFAULT_LLM_SERVER: &str = "https://openrouter.ai/api/v1";
+const DEFAULT_LLM: &str = "qwen/qwen-2.5-7b-instruct";
+
+pub struct Settings {
+    environment: HashMap<String, String>,
+    file: HashMap<String, String>,
+}
+
+struct Setting<'a> {
+    name: &'a str,
+    value: &'a str,
+    from_file: bool,
+}
+
+impl Settings {
+    pub fn load() -> Result<Self, Failure> {
+        let unreadable = |cause: &dyn Display| Failure::usage(format!("could not read {FILE}: {cause}"));
+        let mut bytes = Vec::new();
+        // A Python virtual environment is often a folder of this name.
+        if Path::new(FILE).is_file() {
+            let read =
+                File::open(FILE).and_then(|file| file.take(env_file::MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
+            read.map_err(|error| unreadable(&error))?;
+        }
+        let is_ours = |name: &str| PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+        let mut file = env_file::parse(&bytes, is_ours).map_err(|error| unreadable(&error))?;
+        for name in ONLY_FROM_THE_ENVIRONMENT {
+            if file.remove(name).is_some_and(|value| !value.is_empty()) {
+                terminal::warn(&format!("{name} in {FILE} is ignored: set it in the environment"));
+            }
+        }
+        let variables = std::env::vars_os();
+        let environment = variables.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        Ok(Self { environment: environment.collect(), file })
+    }
+
+    pub fn engine(&self, args: &ModelArgs) -> Result<EngineOptions, Failure> {
+        let defaults = EngineOptions::default();
+        let checkpoint = args.checkpoint.clone().or(self.parsed(&["KATAI_CHECKPOINT", "LAYA_CHECKPOINT"])?);
+        Ok(EngineOptions {
+            checkpoint: checkpoint.unwrap_or(defaults.checkpoint),
+            device: args.device,
+            max_options: self.parsed(&["KATAI_MAX_OPTIONS", "LAYA_MAX_OPTIONS"])?,
+            format: self.parsed(&["KATAI_FMT", "LAYA_FMT"])?.unwrap_or(defaults.format),
+            progress: true,
+            ..defaults
+        })
+    }
+
+    pub fn launch(&self, window: &WindowArgs) -> Result<Launch, Failure> {
+        let profile = window.profile.as_ref().map(|name| Ok::<_, Failure>(named_profile(&self.home()?, name)?));
+        Ok(Launch {
+            executable: self.parsed(&["KATAI_CHROME"])?,
+            headless: window.headless,
+            profile: profile.transpose()?,
+            ..Launch::default()
+        })
+    }
+
+    pub fn home(&self) -> Result<PathBuf, Failure> {
+        let home = self.parsed(&["KATAI_HOME"])?.or_else(|| Some(dirs::data_local_dir()?.join("katai")));
+        home.ok_or_else(|| Failure::usage("there is no home folder to keep data in: set KATAI_HOME"))
+    }
+
+    /// A browser elsewhere would be handed the secrets, so the file may name only one on this machine.
+    pub fn cdp_url(&self) -> Result<Option<String>, Failure> {
+        match self.find(&["BU_CDP_URL"]) {
+            Some(url) if url.from_file && !Url::parse(url.value).is_ok_and(|url| is_loopback(&url)) => {
+                Err(url.refused("it may name only a browser on this machine; use --cdp-url for any other"))
+            }
+            url => Ok(url.map(|url| url.value.to_owned())),
+        }
+    }
+
+    pub fn max_steps(&self) -> Result<Option<NonZeroUsize>, Failure> {
+        self.parsed(&["MAX_STEPS"])
+    }
+
+    pub fn page_timeout(&self) -> Result<Option<Duration>, Failure> {
+        self.seconds("KATAI_TIMEOUT")
+    }
+
+    pub fn date_order(&self) -> DateOrder {
+        self.find(&["LC_ALL", "LC_TIME", "LANG"]).map(|locale| DateOrder::of_locale(locale.value)).unwrap_or_default()
+    }
+
+    pub fn secret(&self, name: &str) -> Option<String> {
+        self.find(&[&secret_variable(name)]).map(|secret| secret.value.to_owned())
+    }
+
+    /// The LLM, once there is a key, or a server that is not the default and so may need none.
+    pub fn llm(&self) -> Result<Option<Llm>, Failure> {
+        let server = self.find(&["TEXT_MODEL_BASE_URL"]);
+        let server = server.filter(|server| server.value.trim_end_matches('/') != DEFAULT_LLM_SERVER);
+        let key = self.find(&["TEXT_MODEL_API_KEY"]);
+        let escalate_below: f32 = self.parsed(&["ESCALATE_TAU"])?.unwrap_or_default();
+        if !(0.0..=1.0).contains(&escalate_below) {
+            return Err(Failure::usage("ESCALATE_TAU must be between 0 and 1"));
+        }
+        match (&server, &key) {
+            (None, None) if escalate_below > 0.0 => {
+                return Err(Failure::usage("ESCALATE_TAU needs an LLM: set TEXT_MODEL_API_KEY or TEXT_MODEL_BASE_URL"));
+            }
+            (None, None) => return Ok(None),
+            (Some(server), _) if !Url::parse(server.value).is_ok_and(|url| url.scheme().starts_with("http")) => {
+                return Err(server.refused("it must start with http:// or https://"));
+            }
+            (Some(server), Some(key)) if server.from_file && !key.from_file => {
+                return Err(
+                    server.refused("it would be sent the environment's TEXT_MODEL_API_KEY; set both in one place")
+                );
+            }
+            _ => {}
+        }
+        let model = self.find(&["TEXT_MODEL"]).map_or(DEFAULT_LLM, |model| model.value);
+        let mut llm = Llm::new(server.map_or(DEFAULT_LLM_SERVER, |server| server.value.trim()), model.trim());
+        llm.api_key = key.map(|key| key.value.trim().to_owned());
+        llm.extra = self.parsed(&["TEXT_MODEL_EXTRA_JSON"])?.unwrap_or_default();
+        llm.escalate_below = escalate_below;
+        llm.timeout = self.seconds("TEXT_MODEL_TIMEOUT")?.unwrap_or(llm.timeout);
+        Ok(Some(llm))
+    }
+
+    fn seconds(&self, name: &str) -> Result<Option<Duration>, Failure> {
+        Ok(self.parsed::<NonZeroU32>(&[name])?.map(|seconds| Duration::from_secs(seconds.get().into())))
+    }
+
+    fn parsed<T: FromStr<Err: Display>>(&self, names: &[&str]) -> Result<Option<T>, Failure> {
+        self.find(names).map(|setting| setting.value.trim().parse().map_err(|cause| setting.refused(cause))).transpose()
+    }
+
+    /// The first of `names` that the environment sets, or else that the file does. An empty value sets nothing.
+    fn find<'a>(&'a self, names: &[&str]) -> Option<Setting<'a>> {
+        [(&self.environment, false), (&self.file, true)].into_iter().find_map(|(values, from_file)| {
+            let mut set = names.iter().filter_map(|&name| values.get_key_value(name));
+            set.find(|(_, value)| !value.is_empty()).map(|(name, value)| Setting { name, value, from_file })
+        })
+    }
+}
+
+impl Setting<'_> {
+    fn refused(&self, cause: impl Display) -> Failure {
+        let place = if self.from_file { FILE } else { "the environment" };
+        Failure::usage(format!("{} in {place} cannot be used: {cause}", self.name))
+    }
+}
+
+pub fn secret_variable(name: &str) -> String {
+    format!("KATAI_SECRET_{}", name.to_uppercase().replace('-', "_"))
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn settings(environment: &[(&str, &str)], file: &[(&str, &str)]) -> Settings {
+        let map = |pairs: &[(&str, &str)]| pairs.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+        Settings { environment: map(environment), file: map(file) }
+    }
+
+    #[test]
+    fn a_flag_beats_the_environment_which_beats_the_file() {
+        let checkpoint = |flag: Option<&str>, environment| {
+            let args = ModelArgs { checkpoint: flag.map(Into::into), ..ModelArgs::default() };
+            settings(environment, &[("KATAI_CHECKPOINT", "file")]).engine(&args).unwrap().checkpoint
+        };
+        assert_eq!(checkpoint(Some("flag"), &[("KATAI_CHECKPOINT", "katai")]), "flag");
+        assert_eq!(checkpoint(None, &[("KATAI_CHECKPOINT", "katai"), ("LAYA_CHECKPOINT", "laya")]), "katai");
+        assert_eq!(checkpoint(None, &[("KATAI_CHECKPOINT", ""), ("LAYA_CHECKPOINT", "laya")]), "laya");
+        assert_eq!(checkpoint(None, &[]), "file");
+    }
+
+    #[test]
+    fn the_file_cannot_point_the_environments_key_at_its_own_server() {
+        let (key, server) = (("TEXT_MODEL_API_KEY", "k"), ("TEXT_MODEL_BASE_URL", "https://llm.example/v1"));
+        assert!(settings(&[key], &[server]).llm().is_err());
+        for (environment, file) in [(&[key, server][..], &[][..]), (&[], &[key, server]), (&[server], &[key])] {
+            assert_eq!(settings(environment, file).llm().unwrap().unwrap().api_key.as_deref(), Some("k"));
+        }
+    }
+
+    #[test]
+    fn the_file_names_only_a_browser_on_this_machine() {
+        let remote = [("BU_CDP_URL", "http://localhost@browser.example:9222")];
+        assert!(settings(&[], &remote).cdp_url().is_err());
+        assert!(settings(&remote, &[]).cdp_url().unwrap().is_some());
+        assert!(settings(&[], &[("BU_CDP_URL", "http://127.0.0.1:9222")]).cdp_url().unwrap().is_some());
+    }
+
+    #[test]
+    fn the_default_server_without_a_key_is_no_llm() {
+        let file = [("TEXT_MODEL_BASE_URL", DEFAULT_LLM_SERVER), ("TEXT_MODEL_API_KEY", ""), ("ESCALATE_TAU", "0.0")];
+        assert!(settings(&[], &file).llm().unwrap().is_none());
+    }
+
+    #[test]
+    fn a_bad_value_is_refused_by_name_and_place() {
+        let error = settings(&[], &[("MAX_STEPS", "lots")]).max_steps().unwrap_err().to_string();
+        assert!(error.starts_with("MAX_STEPS in .env cannot be used"), "{error}");
+    }
+}
