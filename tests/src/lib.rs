@@ -1,1 +1,12 @@
-//! Katai's end-to-end tests, in real Chromium.
+//! What Katai's end-to-end tests share: a site on loopback, a Chromium, and a way to drive a page by names.
+
+mod chrome;
+#[cfg(unix)]
+pub mod command;
+pub mod fixtures;
+mod page;
+mod site;
+
+pub use chrome::{launch, shared_browser};
+pub use page::{Page, approver};
+pub use site::{Received, Site};

@@ -2,12 +2,19 @@
 
 mod chrome;
 mod error;
+mod frames;
+mod gate;
+mod input;
+mod link;
+mod monitor;
 mod options;
 mod outcome;
 mod profile;
 mod secrets;
 mod session;
+mod traffic;
 mod transport;
+mod world;
 
 pub use chrome::{Chrome, Launch, find_chrome};
 pub use error::{Error, Result};

@@ -1,6 +1,7 @@
 //! Katai's development tasks: `cargo xtask --help` lists them.
 
 mod bench;
+mod dist;
 mod lint;
 mod setup;
 mod shell;
@@ -27,8 +28,18 @@ enum Task {
     },
     /// Check formatting, lints and types in every language
     Lint,
+    /// Rebuild the page module that katai-browser embeds
+    Dist,
     /// Measure speed
     Bench(bench::Args),
+    /// Run Katai many times with faults injected: it must never hang, leave a process or claim falsely
+    Soak {
+        #[arg(long, default_value_t = 200)]
+        runs: u64,
+        /// Decides when each fault strikes
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
 }
 
 fn main() -> Result<()> {
@@ -36,7 +47,9 @@ fn main() -> Result<()> {
         Task::Demo => demo(),
         Task::Test { args } => test(&args),
         Task::Lint => lint::run(),
+        Task::Dist => dist::run(),
         Task::Bench(args) => bench::run(args),
+        Task::Soak { runs, seed } => soak(runs, seed),
     }
 }
 
@@ -49,4 +62,10 @@ fn test(args: &[String]) -> Result<()> {
     setup::chromium()?;
     setup::test_packages()?;
     cargo().args(["test", "--release", "--workspace", "--no-fail-fast"]).args(args).run()
+}
+
+fn soak(runs: u64, seed: u64) -> Result<()> {
+    setup::chromium()?;
+    build_katai()?;
+    shell::command(shell::build("--example", "soak")?).args([runs.to_string(), seed.to_string()]).run()
 }

@@ -1,0 +1,100 @@
+//! Real mouse and key events. They go to the tab, and the browser routes them to the right frame.
+
+use chromiumoxide::cdp::browser_protocol::input::{
+    DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType, InsertTextParams,
+    MouseButton,
+};
+use chromiumoxide::keys::get_key_definition;
+use futures::future::try_join_all;
+use katai_page::wire::Point;
+
+use crate::error::Result;
+use crate::link::{Link, Reply};
+
+/// Short text with digits is typed key by key, since masks and one-box-a-digit fields work on key events.
+const KEY_BY_KEY_LIMIT: usize = 24;
+/// The modifier of editing shortcuts: Meta on macOS, and Control elsewhere.
+const SHORTCUT: i64 = if cfg!(target_os = "macos") { 4 } else { 2 };
+
+pub struct Input<'a> {
+    pub link: &'a Link,
+    pub session: String,
+}
+
+impl Input<'_> {
+    fn mouse(&self, kind: DispatchMouseEventType, point: Point, clicks: i64) -> Reply {
+        let buttons = Some(i64::from(kind == DispatchMouseEventType::MousePressed));
+        let button = Some(if clicks > 0 { MouseButton::Left } else { MouseButton::None });
+        let event = DispatchMouseEventParams::new(kind, point.x, point.y);
+        self.link.page(&self.session, DispatchMouseEventParams { button, buttons, click_count: Some(clicks), ..event })
+    }
+
+    pub async fn hover(&self, point: Point) -> Result<()> {
+        self.mouse(DispatchMouseEventType::MouseMoved, point, 0).await.map(drop)
+    }
+
+    pub async fn click(&self, point: Point, clicks: i64) -> Result<()> {
+        // A move alone waits for the next frame. Sent with the press, it is delivered at once.
+        let mut events = vec![self.mouse(DispatchMouseEventType::MouseMoved, point, 0)];
+        for count in 1..=clicks {
+            events.push(self.mouse(DispatchMouseEventType::MousePressed, point, count));
+            events.push(self.mouse(DispatchMouseEventType::MouseReleased, point, count));
+        }
+        try_join_all(events).await.map(drop)
+    }
+
+    /// Presses and releases a key, named as in `KeyboardEvent.key`. With `command`, it is that editing shortcut.
+    async fn stroke(&self, key: &str, command: Option<&str>) -> Result<()> {
+        let definition = get_key_definition(key);
+        let text = match key {
+            _ if command.is_some() => None,
+            "Enter" => Some("\r"),
+            _ => (key.chars().count() == 1).then_some(key),
+        };
+        let event = |kind| DispatchKeyEventParams {
+            key: Some(key.into()),
+            code: definition.map(|definition| definition.code.into()),
+            windows_virtual_key_code: definition.map(|definition| definition.key_code),
+            modifiers: command.map(|_| SHORTCUT),
+            ..DispatchKeyEventParams::new(kind)
+        };
+        let down = DispatchKeyEventParams {
+            text: text.map(Into::into),
+            commands: command.map(|command| vec![command.into()]),
+            ..event(if text.is_some() { DispatchKeyEventType::KeyDown } else { DispatchKeyEventType::RawKeyDown })
+        };
+        let events = [down, event(DispatchKeyEventType::KeyUp)].map(|event| self.link.page(&self.session, event));
+        try_join_all(events).await.map(drop)
+    }
+
+    pub async fn press(&self, key: &str) -> Result<()> {
+        self.stroke(key, None).await
+    }
+
+    pub async fn select_all(&self) -> Result<()> {
+        self.stroke("a", Some("selectAll")).await
+    }
+
+    pub async fn move_to_end(&self) -> Result<()> {
+        self.stroke(if cfg!(target_os = "macos") { "ArrowDown" } else { "End" }, Some("moveToEndOfDocument")).await
+    }
+
+    /// Inserts the text, ending with a real key so that listeners for keys run too. No character acts as Enter or Tab.
+    pub async fn type_text(&self, text: &str) -> Result<()> {
+        let is_key = |c: char| c == ' ' || c.is_ascii_graphic();
+        let keyed =
+            text.len() <= KEY_BY_KEY_LIMIT && text.chars().all(is_key) && text.contains(|c: char| c.is_ascii_digit());
+        let (inserted, keys) = text.split_at(if keyed { 0 } else { text.len() - usize::from(text.ends_with(is_key)) });
+        if !inserted.is_empty() {
+            self.link.page(&self.session, InsertTextParams::new(inserted)).await?;
+        }
+        for index in 0..keys.len() {
+            self.press(&keys[index..=index]).await?;
+        }
+        if keys.is_empty() {
+            // What an input method sends around the text that it composes.
+            self.press("Process").await?;
+        }
+        Ok(())
+    }
+}

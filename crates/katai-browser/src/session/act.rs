@@ -1,0 +1,296 @@
+//! From a proposal to its effect: the checks, the gate, the input and the wait.
+
+use std::sync::Arc;
+
+use chromiumoxide::cdp::browser_protocol::page::NavigateParams;
+use katai_core::diff::Diff;
+use katai_core::policy::{Approval, Challenge, Risk};
+use katai_core::{Action, Element, InputKind, Notice, Operation, Role, Snapshot, State};
+use katai_page::text;
+
+use super::Session;
+use super::settle::{Expectation, Settled};
+use crate::error::{Error, Result};
+use crate::gate::{self, Forecast, Grant};
+use crate::monitor::Stopped;
+use crate::outcome::{DialogKind, Effect, Obstacle, Outcome, Proposal, Unfit};
+use crate::secrets::Secrets;
+
+/// Why an action goes no further.
+pub(super) enum Halt {
+    Obstacle(Obstacle),
+    Error(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl From<Obstacle> for Halt {
+    fn from(obstacle: Obstacle) -> Self {
+        Self::Obstacle(obstacle)
+    }
+}
+
+impl From<Unfit> for Halt {
+    fn from(unfit: Unfit) -> Self {
+        Self::Obstacle(Obstacle::Unfit(unfit))
+    }
+}
+
+/// An action that has passed its checks.
+pub(super) struct Step<'a> {
+    pub action: &'a Action,
+    pub target: Option<Element>,
+    /// With its secrets resolved.
+    pub text: Option<String>,
+    pub has_secret: bool,
+    /// Its text only looks something up.
+    pub is_query: bool,
+    pub declined_cookies: Option<String>,
+}
+
+impl Session {
+    /// Checks the proposal against the page and the policy, carries it out, and waits for the page to settle.
+    /// DONE and BLOCKED touch nothing, and answer with a fresh snapshot.
+    pub async fn act(&mut self, proposal: Proposal) -> Result<Outcome> {
+        let Proposal { snapshot, action } = proposal;
+        if !self.latest.as_ref().is_some_and(|latest| Arc::ptr_eq(latest, &snapshot)) {
+            return Ok(Outcome::Stopped(Obstacle::Stale));
+        }
+        let result = self.carry_out(&snapshot, &action).await;
+        self.link.update(|state| {
+            state.acting = false;
+            state.gate.end();
+        });
+        match result {
+            Ok(effect) => Ok(Outcome::Acted(Box::new(effect))),
+            Err(halt) => {
+                self.latest = None;
+                match halt {
+                    Halt::Obstacle(obstacle) => Ok(Outcome::Stopped(obstacle)),
+                    Halt::Error(error) => Err(error),
+                }
+            }
+        }
+    }
+
+    async fn carry_out(&mut self, before: &Snapshot, action: &Action) -> Result<Effect, Halt> {
+        // A request may have been stopped since the last action. DONE must not go by as if it had been sent.
+        self.link.update(|state| state.stopped.retain(|stopped| matches!(stopped, Stopped::Unapproved { .. })));
+        if self.review_stopped().await? {
+            return Err(Obstacle::Stale.into());
+        }
+        let tab = self.link.tab()?.target;
+        if action.operation.ends_run() {
+            let snapshot = self.read().await?;
+            return Ok(self.effect(before, Settled { snapshot, pending: Vec::new() }, &tab, None));
+        }
+        let (mut step, grant) = self.check(before, action).await.map_err(stale_if_gone)?;
+        self.link.update(|state| {
+            state.acting = true;
+            state.gate.begin(action.operation, grant);
+        });
+        let frame = step.target.as_ref().map(|target| self.frames.frame_of(target.id));
+        let frame = frame.and_then(|frame| self.frames.listed.get(frame)).map(|frame| frame.id.clone());
+        match &self.prompt {
+            Some(prompt) => self.act_on_prompt(prompt, action, step.text.as_deref())?,
+            None => match self.perform(&mut step).await {
+                Err(Halt::Error(Error::DialogOpen)) => {}
+                performed => performed.map_err(stale_if_gone)?,
+            },
+        }
+        let expects_change = matches!(action.operation, Operation::Click | Operation::PressEnter | Operation::Wait);
+        let expectation = Expectation { frame: frame.as_deref(), before: Some(before), expects_change };
+        loop {
+            match self.settle(expectation).await {
+                Err(Error::DialogOpen) => self.review_confirm().await?,
+                settled => {
+                    let settled = settled?;
+                    if !self.review_stopped().await? {
+                        return Ok(self.effect(before, settled, &tab, step.declined_cookies));
+                    }
+                }
+            }
+        }
+    }
+
+    async fn check<'a>(&mut self, before: &Snapshot, action: &'a Action) -> Result<(Step<'a>, Option<Grant>), Halt> {
+        let operation = action.operation;
+        let focused = || before.elements.iter().find(|element| element.is(State::FOCUSED));
+        let target = match action.target {
+            Some(id) => Some(before.element(id).ok_or(Obstacle::Stale)?),
+            None if operation == Operation::PressEnter => Some(focused().ok_or(Unfit::NoTarget)?),
+            None => None,
+        };
+        let mut step =
+            Step { action, target: None, text: None, has_secret: false, is_query: false, declined_cookies: None };
+        let Some(target) = target else {
+            return match operation {
+                Operation::ScrollUp | Operation::ScrollDown | Operation::Back | Operation::Wait => Ok((step, None)),
+                _ => Err(Unfit::NoTarget.into()),
+            };
+        };
+        let (now, target) = self.find_again(before, target).await?;
+        check_fit(action, &target)?;
+        let at = self.frames.listed.get(self.frames.frame_of(target.id)).map_or(&now.url, |frame| &frame.url).clone();
+        if matches!(operation, Operation::Click | Operation::DoubleClick | Operation::PressEnter)
+            && !target.href.is_empty()
+        {
+            let may_open = self.link.state().gate.may_open(&target.href);
+            may_open.map_err(|refusal| Obstacle::Refused { url: target.href.clone(), refusal })?;
+        }
+        if let Some(text) = &action.text {
+            let secret = Secrets::names(text).next().filter(|_| operation.types());
+            step.has_secret = secret.is_some();
+            step.text = Some(secret.map_or_else(|| Ok(text.clone()), |name| self.resolve_secrets(text, name, &at))?);
+        }
+        let forecast = gate::forecast(&now, action, &target, &self.mask(&at));
+        let grant = |to: &str, approved| Some(Grant { to: gate::origin(to), approved, posted: false });
+        let grant = match forecast {
+            Forecast::Harmless => None,
+            Forecast::Search(destination) => grant(&destination, false),
+            Forecast::Needs(approval) => {
+                let may_open = self.link.state().gate.may_open(&approval.destination);
+                may_open.map_err(|refusal| Obstacle::Refused { url: approval.destination.clone(), refusal })?;
+                if !self.options.policy.trusts(&gate::origin(&approval.destination)) {
+                    self.ask(approval.clone()).await?;
+                    // What was approved must still be what would be sent.
+                    let (later, target) = self.find_again(&now, &target).await?;
+                    if !matches!(gate::forecast(&later, action, &target, &self.mask(&at)), Forecast::Needs(same) if same == approval)
+                    {
+                        return Err(Obstacle::Stale.into());
+                    }
+                }
+                grant(&approval.destination, true)
+            }
+        };
+        step.is_query = gate::is_query(&now, &target);
+        step.target = Some(target);
+        Ok((step, grant))
+    }
+
+    /// Reads the page again, and makes sure that the target is still the thing that was chosen.
+    async fn find_again(&mut self, before: &Snapshot, chosen: &Element) -> Result<(Snapshot, Element), Halt> {
+        let now = self.read().await?;
+        let target = now.element(chosen.id).ok_or(Obstacle::Stale)?.clone();
+        // A recycled row keeps its nodes. Where like-named controls go by their rows, the row is part of the target.
+        let has_namesake = || before.elements.iter().any(|other| other.id != chosen.id && other.name == chosen.name);
+        let same_row = now.row_of(&target) == before.row_of(chosen) || !has_namesake();
+        let same_tick = target.is(State::CHECKED) == chosen.is(State::CHECKED);
+        let same = (target.role, &target.name, &target.href) == (chosen.role, &chosen.name, &chosen.href);
+        if same && same_row && same_tick { Ok((now, target)) } else { Err(Obstacle::Stale.into()) }
+    }
+
+    fn resolve_secrets(&self, text: &str, first: &str, at: &str) -> Result<String, Obstacle> {
+        let at = gate::origin(at);
+        let start = self.link.state().gate.start.clone().unwrap_or_default();
+        if !self.options.policy.may_type_secret(&at, &start) {
+            return Err(Obstacle::SecretOffSite { name: first.into(), host: at.host });
+        }
+        self.options.secrets.resolve(text).map_err(|name| Obstacle::SecretMissing { name })
+    }
+
+    async fn ask(&self, approval: Approval) -> Result<(), Obstacle> {
+        let Some(approver) = &self.options.approver else { return Err(Obstacle::NeedsApproval(approval)) };
+        if approver(approval.clone()).await { Ok(()) } else { Err(Obstacle::Declined(approval)) }
+    }
+
+    /// Asks about the page's `confirm()`. The page is blocked meanwhile, and losing the debugger never answers OK.
+    async fn review_confirm(&mut self) -> Result<(), Halt> {
+        let Some(dialog) = self.link.state().dialog.clone().filter(|dialog| dialog.kind == DialogKind::Confirm) else {
+            return Ok(());
+        };
+        let subject = text::tidy(&self.mask(&dialog.message), text::VALUE_LIMIT);
+        let approval =
+            Approval { risk: Risk::Confirm, subject, destination: self.mask(&dialog.url), fields: Vec::new() };
+        let answer = self.ask(approval).await;
+        self.link.update(|state| {
+            if answer.is_ok() {
+                state.gate.grant = Some(Grant { to: gate::origin(&dialog.url), approved: true, posted: false });
+            }
+            state.dialog.take().into_iter().for_each(|dialog| self.link.monitor.answer(state, dialog, answer.is_ok()));
+            state.dialogs.retain(|_| answer.is_ok());
+        });
+        Ok(answer?)
+    }
+
+    /// Deals with the first request that was stopped. Returns true if it was approved and has been sent.
+    async fn review_stopped(&mut self) -> Result<bool, Halt> {
+        let (session, request) = match self.link.update(|state| state.stopped.drain(..).next()) {
+            None => return Ok(false),
+            Some(Stopped::Refused { url, refusal }) => {
+                return Err(Obstacle::Refused { url: self.mask(&url), refusal }.into());
+            }
+            Some(Stopped::Unapproved { session, request }) => (session, request),
+        };
+        let approval = self.link.state().gate.approval_for(&request, |text| self.options.secrets.mask(text));
+        self.ask(approval.clone()).await?;
+        let resend = request.replayable_body().map(|_| NavigateParams {
+            frame_id: Some(request.frame_id.clone().into()),
+            referrer: request.request.headers.get("Referer").cloned(),
+            ..NavigateParams::new(&request.request.url)
+        });
+        self.link.update(|state| state.gate.permit(*request));
+        self.link.browser(Some(&session), resend.ok_or(Obstacle::Repeat(approval))?).await?;
+        Ok(true)
+    }
+
+    fn effect(&mut self, before: &Snapshot, settled: Settled, tab: &str, declined_cookies: Option<String>) -> Effect {
+        let Settled { mut snapshot, pending } = settled;
+        let (mut dialogs, downloads) =
+            self.link.update(|state| (std::mem::take(&mut state.dialogs), std::mem::take(&mut state.downloads)));
+        for dialog in &mut dialogs {
+            dialog.message = text::tidy(&self.mask(&dialog.message), text::VALUE_LIMIT);
+            let kind = if dialog.kind == DialogKind::Alert {
+                text::notice_kind(&dialog.message)
+            } else {
+                katai_core::NoticeKind::Info
+            };
+            snapshot
+                .notices
+                .extend((!dialog.message.is_empty()).then(|| Notice { kind, text: dialog.message.clone() }));
+        }
+        let mut downloads: Vec<_> = downloads.into_iter().map(|(_, download)| download).collect();
+        for download in &mut downloads {
+            (download.url, download.name) =
+                (self.mask(&download.url), text::tidy(&self.mask(&download.name), text::ROW_LIMIT));
+            let notice =
+                Notice { kind: katai_core::NoticeKind::Success, text: format!("Downloaded {}", download.name) };
+            snapshot.notices.extend(download.complete.then_some(notice));
+        }
+        let switched_tab = self.link.state().tab().is_some_and(|now| now.target != tab);
+        let diff = Diff::between(before, &snapshot);
+        Effect { snapshot: self.publish(snapshot), diff, pending, dialogs, downloads, switched_tab, declined_cookies }
+    }
+}
+
+/// Before any input, the browser refusing a command means that the document has been replaced.
+fn stale_if_gone(halt: Halt) -> Halt {
+    match halt {
+        Halt::Error(Error::Protocol { .. }) => Obstacle::Stale.into(),
+        other => other,
+    }
+}
+
+fn check_fit(action: &Action, target: &Element) -> Result<(), Halt> {
+    let operation = action.operation;
+    let only_looks =
+        matches!(operation, Operation::Hover | Operation::ScrollTo | Operation::ScrollUp | Operation::ScrollDown);
+    Err(match operation {
+        _ if only_looks => return Ok(()),
+        _ if target.is(State::DISABLED) => Obstacle::Disabled.into(),
+        _ if Challenge::of(target) == Some(Challenge::Captcha) => Obstacle::NeedsHuman(Challenge::Captcha).into(),
+        Operation::TypeText | Operation::AppendText | Operation::Select if action.text.is_none() => {
+            Unfit::NoText.into()
+        }
+        Operation::TypeText | Operation::AppendText if !target.is_typeable() => Unfit::NotEditable.into(),
+        Operation::AppendText if target.input == InputKind::File => Unfit::NotEditable.into(),
+        Operation::Select if target.role != Role::Select => {
+            Unfit::NoSuchOption(action.text.clone().unwrap_or_default()).into()
+        }
+        _ => return Ok(()),
+    })
+}

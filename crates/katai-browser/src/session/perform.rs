@@ -1,0 +1,280 @@
+//! Each operation's input. Aiming is retried; input never is.
+
+use chromiumoxide::cdp::browser_protocol::dom::SetFileInputFilesParams;
+use chromiumoxide::cdp::browser_protocol::page::NavigateToHistoryEntryParams;
+use chromiumoxide::cdp::browser_protocol::target::{ActivateTargetParams, CloseTargetParams};
+use katai_core::{Element, InputKind, Operation, Ref, State};
+use katai_page::wire::{Aim, Cover, Point, Request};
+use serde_json::Value;
+
+use super::Session;
+use super::act::{Halt, Step};
+use super::settle::Expectation;
+use crate::error::{Error, Result};
+use crate::input::Input;
+use crate::monitor::Stage;
+use crate::outcome::{Obstacle, Unfit};
+use crate::world::World;
+
+const AIM_ATTEMPTS: u32 = 10;
+/// How long WAIT gives a page that has nothing known under way to change by itself.
+const IDLE_WAIT_MS: u64 = 1500;
+const SLIDER_STEP_LIMIT: usize = 1000;
+
+impl Session {
+    pub(super) async fn perform(&mut self, step: &mut Step<'_>) -> Result<(), Halt> {
+        let operation = step.action.operation;
+        let Some(target) = step.target.clone() else { return self.perform_on_page(operation, None).await };
+        let id = target.id;
+        match operation {
+            Operation::Click | Operation::DoubleClick | Operation::Hover => {
+                let point = self.reach(step, id).await?;
+                self.arm(Some(id), operation == Operation::Hover).await?;
+                let input = self.input()?;
+                sent(match operation {
+                    Operation::Hover => input.hover(point).await,
+                    _ => input.click(point, if operation == Operation::Click { 1 } else { 2 }).await,
+                })
+            }
+            Operation::TypeText | Operation::AppendText => self.fill(step, &target).await,
+            Operation::Select => {
+                self.reach(step, id).await?;
+                self.arm(Some(id), false).await?;
+                let label = step.text.clone().unwrap_or_default();
+                let chosen = self.world_of(id)?.ask(Request::Select { target: id, label: label.clone() }).await;
+                if let Ok(false) = chosen { Err(Unfit::NoSuchOption(label).into()) } else { sent(chosen.map(drop)) }
+            }
+            Operation::PressEnter => {
+                if !target.is(State::FOCUSED) {
+                    self.reach(step, id).await?;
+                }
+                self.focus(id, true).await?;
+                self.arm(Some(id), false).await?;
+                sent(self.input()?.press("Enter").await)
+            }
+            Operation::ScrollTo => {
+                self.arm(Some(id), false).await?;
+                let found: bool = self.world_of(id)?.ask(Request::ScrollTo(id)).await?;
+                if found { Ok(()) } else { Err(Obstacle::Stale.into()) }
+            }
+            _ => self.perform_on_page(operation, Some(id)).await,
+        }
+    }
+
+    async fn perform_on_page(&mut self, operation: Operation, within: Option<Ref>) -> Result<(), Halt> {
+        match operation {
+            Operation::Back => self.go_back().await,
+            Operation::Wait => {
+                let is_waiting = self.link.update(|state| {
+                    state.traffic.wait_longer();
+                    state.traffic.deadline().is_some() || state.stage() != Stage::Idle
+                });
+                if is_waiting {
+                    Ok(())
+                } else {
+                    sent(self.frames.world(0)?.hook("change", IDLE_WAIT_MS.into()).await.map(drop))
+                }
+            }
+            _ => {
+                self.arm(within, false).await?;
+                let down = operation == Operation::ScrollDown;
+                let own = within.map(|id| self.frames.frame_of(id));
+                for frame in own.into_iter().chain(0..self.frames.listed.len()) {
+                    let Ok(world) = self.frames.world(frame) else { continue };
+                    if world.ask(Request::Scroll { down, within }).await? {
+                        break;
+                    }
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Goes back in the tab's history, or from a tab that has none to the tab that opened it.
+    async fn go_back(&mut self) -> Result<(), Halt> {
+        let tab = self.link.tab()?;
+        let history = self.history().await?;
+        if let Some(entry) = self.previous(&history) {
+            self.arm(None, false).await?;
+            self.link.update(|state| state.expect_navigation());
+            return sent(
+                self.link.browser(Some(&tab.session), NavigateToHistoryEntryParams::new(entry)).await.map(drop),
+            );
+        }
+        if !self.has_earlier_tab() {
+            return Err(Unfit::NoHistory.into());
+        }
+        self.link.update(|state| state.tabs.retain(|open| open.target != tab.target));
+        self.link.monitor.post(None, CloseTargetParams::new(tab.target));
+        let earlier = self.link.tab()?.target;
+        sent(self.link.browser(None, ActivateTargetParams::new(earlier)).await.map(drop))
+    }
+
+    async fn fill(&mut self, step: &mut Step<'_>, target: &Element) -> Result<(), Halt> {
+        let (id, text) = (target.id, step.text.clone().unwrap_or_default());
+        let bad_value = Unfit::BadValue(step.action.text.clone().unwrap_or_default());
+        if !step.is_query || step.has_secret {
+            self.link.update(|state| state.gate.note_typed(&text, target.input));
+        }
+        if target.input == InputKind::File {
+            return self.upload(id, &text).await;
+        }
+        let point = self.reach(step, id).await?;
+        self.arm(Some(id), false).await?;
+        if matches!(target.input, InputKind::Range) && self.slider_value(id).await?.is_some() {
+            return self.slide(id, text.trim().parse().map_err(|_| bad_value)?).await;
+        }
+        let is_picked = matches!(
+            target.input,
+            InputKind::Range
+                | InputKind::Date
+                | InputKind::Time
+                | InputKind::DateTime
+                | InputKind::Month
+                | InputKind::Color
+        );
+        if is_picked {
+            let taken = self.world_of(id)?.ask(Request::SetValue { target: id, value: text.trim().into() }).await;
+            return if let Ok(false) = taken { Err(bad_value.into()) } else { sent(taken.map(drop)) };
+        }
+        let input = self.input()?;
+        if !target.is(State::FOCUSED) {
+            input.click(point, 1).await?;
+            // A field may place its caret, or hand over to another, a moment after it gets the focus.
+            self.world_of(id)?.hook("pulse", Value::Null).await?;
+        }
+        self.focus(id, step.has_secret).await?;
+        let appends = step.action.operation == Operation::AppendText;
+        let gap = match target.input {
+            _ if !appends || target.value.is_empty() || target.value.ends_with('\n') => "",
+            InputKind::Multiline => "\n",
+            _ if target.value.ends_with(' ') => "",
+            _ => " ",
+        };
+        let typing = async {
+            if appends { input.move_to_end().await } else { input.select_all().await }?;
+            if text.is_empty() && !appends {
+                input.press("Backspace").await
+            } else {
+                input.type_text(&format!("{gap}{text}")).await
+            }
+        };
+        sent(typing.await)
+    }
+
+    async fn upload(&mut self, id: Ref, path: &str) -> Result<(), Halt> {
+        let file = std::path::absolute(path).ok().filter(|file| file.is_file());
+        let file = file.ok_or_else(|| Unfit::NoSuchFile(self.mask(path)))?.to_string_lossy().into_owned();
+        self.arm(Some(id), false).await?;
+        let world = self.world_of(id)?;
+        let set = SetFileInputFilesParams {
+            object_id: Some(world.node(id).await?.into()),
+            ..SetFileInputFilesParams::new(vec![file])
+        };
+        sent(self.link.page(&world.session, set).await.map(drop))
+    }
+
+    async fn slider_value(&self, id: Ref) -> Result<Option<f64>> {
+        let value: Option<String> = self.world_of(id)?.ask(Request::SliderValue(id)).await?;
+        Ok(value.and_then(|value| value.parse().ok()))
+    }
+
+    /// Moves a custom slider with the arrow keys, until it reaches the value or gets no nearer.
+    async fn slide(&self, id: Ref, wanted: f64) -> Result<(), Halt> {
+        self.focus(id, true).await?;
+        let mut distance = f64::INFINITY;
+        for _ in 0..SLIDER_STEP_LIMIT {
+            let Some(now) =
+                self.slider_value(id).await?.filter(|&now| now != wanted && (now - wanted).abs() < distance)
+            else {
+                break;
+            };
+            distance = (now - wanted).abs();
+            self.input()?.press(if now < wanted { "ArrowRight" } else { "ArrowLeft" }).await?;
+        }
+        Ok(())
+    }
+
+    fn input(&self) -> Result<Input<'_>> {
+        Ok(Input { link: &self.link, session: self.link.tab()?.session })
+    }
+
+    fn world_of(&self, element: Ref) -> Result<&World> {
+        self.frames.world(self.frames.frame_of(element))
+    }
+
+    async fn focus(&self, target: Ref, exactly: bool) -> Result<(), Halt> {
+        let has_focus: bool = self.world_of(target)?.ask(Request::Focus { target, exactly }).await?;
+        if has_focus { Ok(()) } else { Err(Unfit::NotEditable.into()) }
+    }
+
+    /// From here on, the page's timers and requests are the action's.
+    async fn arm(&self, target: Option<Ref>, is_hover: bool) -> Result<()> {
+        self.link.update(|state| state.traffic.arm());
+        let own = target.map(|target| self.frames.frame_of(target)).filter(|&frame| frame > 0);
+        for frame in own.into_iter().chain([0]) {
+            self.frames.world(frame)?.hook("arm", is_hover.into()).await?;
+        }
+        Ok(())
+    }
+
+    /// Brings the target under the pointer's reach, declining a cookie wall that is in the way.
+    async fn reach(&mut self, step: &mut Step<'_>, target: Ref) -> Result<Point, Halt> {
+        let covered = |cover: Cover, session: &Self| Obstacle::Covered { by: session.mask(&cover.description) }.into();
+        let frame = self.frames.frame_of(target);
+        let (holder, button, name) = match self.aim(frame, target).await? {
+            Ok(point) => return Ok(point),
+            Err((holder, Cover { decline: Some((button, name)), .. })) => (holder, button, name),
+            Err((_, cover)) => return Err(covered(cover, self)),
+        };
+        let point = self.aim(holder, button).await?.map_err(|(_, cover)| covered(cover, self))?;
+        self.arm(None, false).await?;
+        self.input()?.click(point, 1).await?;
+        step.declined_cookies = Some(name);
+        let now = self.settle(Expectation::default()).await?.snapshot;
+        now.element(target)
+            .filter(|now| step.target.as_ref().is_some_and(|then| then.name == now.name))
+            .ok_or(Obstacle::Stale)?;
+        self.aim(self.frames.frame_of(target), target).await?.map_err(|(_, cover)| covered(cover, self))
+    }
+
+    /// A point in the top viewport where the pointer reaches the target, or what covers it and in which frame.
+    async fn aim(&self, frame: usize, target: Ref) -> Result<Result<Point, (usize, Cover)>, Halt> {
+        let world = self.frames.world(frame)?;
+        for attempt in 0..AIM_ATTEMPTS {
+            let aim = world.ask(Request::Aim { target, attempt }).await?;
+            let hovers_first = matches!(aim, Aim::HoverFirst(_));
+            match self.through_frames(frame, aim).await? {
+                (_, Aim::At(point)) if hovers_first => self.input()?.hover(point).await?,
+                (_, Aim::At(point) | Aim::HoverFirst(point)) => return Ok(Ok(point)),
+                (_, Aim::Gone) => break,
+                (holder, Aim::Covered(cover)) if holder == frame || attempt > 0 => return Ok(Err((holder, cover))),
+                (holder, _) if holder != frame => drop(world.ask::<bool>(Request::Centre(target)).await?),
+                _ => {}
+            }
+            // The browser routes input to a frame by what was last drawn.
+            for _ in 0..if frame == 0 { 1 } else { 3 } {
+                self.frames.world(0)?.hook("pulse", Value::Null).await?;
+            }
+        }
+        Err(Obstacle::Stale.into())
+    }
+
+    /// Carries a point out through each enclosing frame. Returns the frame that had the last word.
+    async fn through_frames(&self, mut frame: usize, mut aim: Aim) -> Result<(usize, Aim)> {
+        while let Aim::At(point) | Aim::HoverFirst(point) = aim {
+            let Some((parent, element)) = self.frames.listed[frame].parent else { return Ok((frame, Aim::At(point))) };
+            (frame, aim) =
+                (parent, self.frames.world(parent)?.ask(Request::AimThrough { frame: element, point }).await?);
+        }
+        Ok((frame, aim))
+    }
+}
+
+/// Input that replaces its document or closes its tab may go unacknowledged. It has been sent all the same.
+fn sent(result: Result<()>) -> Result<(), Halt> {
+    match result {
+        Err(Error::Protocol { .. }) => Ok(()),
+        other => Ok(other?),
+    }
+}

@@ -1,0 +1,228 @@
+//! One document's copy of the page module, in an isolated world, and its hook in the page's own.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use chromiumoxide::cdp::browser_protocol::dom::{BackendNodeId, DescribeNodeParams, ResolveNodeParams};
+use chromiumoxide::cdp::browser_protocol::dom_debugger::GetEventListenersParams;
+use chromiumoxide::cdp::browser_protocol::page::CreateIsolatedWorldParams;
+use chromiumoxide::cdp::js_protocol::runtime::{
+    CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId,
+};
+use futures::future::join_all;
+use katai_core::Ref;
+use katai_page::wire::{Listens, Observation, Request, Survey};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::error::{Error, Result};
+use crate::link::{Link, Reply, field};
+
+pub const HOOK: &str = include_str!("hook.js");
+/// Each evaluates to a new `Page`; the first to null where the page's CSP forbids WASM.
+const WASM: &str = include_str!("generated/page.wasm.js");
+const TWIN: &str = include_str!("generated/page.twin.js");
+
+/// How many newly listening nodes one observation fetches. The rest wait for the next.
+const NEW_LISTENER_LIMIT: usize = 1500;
+/// How many closed shadow roots deep one observation looks.
+const CLOSED_DEPTH_LIMIT: usize = 4;
+
+pub struct World {
+    link: Link,
+    pub session: String,
+    context: ExecutionContextId,
+    /// Remote object ids.
+    module: String,
+    hook: String,
+    document: String,
+    /// The listening nodes that the module has been given.
+    given: HashSet<u32>,
+    frames: HashMap<Ref, String>,
+}
+
+const OBJECT: &str = "/result/objectId";
+
+impl World {
+    pub async fn install(link: &Link, session: &str, frame: &str) -> Result<Self> {
+        let create = CreateIsolatedWorldParams {
+            world_name: Some("katai".into()),
+            ..CreateIsolatedWorldParams::new(frame.to_owned())
+        };
+        let context = ExecutionContextId::new(
+            link.page(session, create).await?["executionContextId"].as_i64().unwrap_or_default(),
+        );
+        let evaluate = |script: &str| {
+            link.page(session, EvaluateParams { context_id: Some(context), ..EvaluateParams::new(script) })
+        };
+        let (isolated_document, module) = (evaluate("document"), evaluate(WASM));
+
+        // A node resolved without a context is the page's own wrapper of it.
+        let described = describe(link, session, field(&isolated_document.await?, OBJECT)?).await?;
+        let node = described["node"]["backendNodeId"].as_i64().unwrap_or_default();
+        let document = field(&link.page(session, resolve(node, None)).await?, "/object/objectId")?;
+        let install = format!("function () {{ {HOOK}; return globalThis[Symbol.for('katai')]; }}");
+        let hook = link.page(session, call_on(&document, &install, vec![], false));
+
+        let module = match field(&thrown(module.await?)?, OBJECT) {
+            Ok(module) => module,
+            Err(_) => field(&thrown(evaluate(TWIN).await?)?, OBJECT)?,
+        };
+        // A frame that may not run scripts has no timers to follow.
+        let hook = field(&hook.await?, OBJECT).unwrap_or_default();
+        let (link, session) = (link.clone(), session.to_owned());
+        Ok(Self { link, session, context, module, hook, document, given: HashSet::new(), frames: HashMap::new() })
+    }
+
+    /// Calls one of `hook.js`'s methods. If the page has broken the hook, the answer is null.
+    pub fn hook(&self, method: &str, argument: Value) -> Reply {
+        if self.hook.is_empty() {
+            return Box::pin(async { Ok(Value::Null) });
+        }
+        let function = format!("function (argument) {{ return this.{method}(argument); }}");
+        let call = CallFunctionOnParams {
+            await_promise: Some(true),
+            ..call_on(&self.hook, &function, vec![value(argument)], true)
+        };
+        let reply = self.link.page(&self.session, call);
+        Box::pin(async { Ok(reply.await?["result"]["value"].take()) })
+    }
+
+    pub async fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
+        serde_json::from_str(&self.call(&request, Vec::new()).await?)
+            .map_err(|error| Error::PageModule(error.to_string()))
+    }
+
+    async fn call(&self, request: &Request, nodes: Vec<String>) -> Result<String> {
+        let objects =
+            nodes.into_iter().map(|id| CallArgument { object_id: Some(id.into()), ..CallArgument::default() });
+        let arguments = [value(json!(request).to_string().into())].into_iter().chain(objects).collect();
+        let function = "function (request, ...nodes) { return this.call(request, nodes); }";
+        let mut answer =
+            thrown(self.link.page(&self.session, call_on(&self.module, function, arguments, true)).await?)?;
+        match answer["result"]["value"].take() {
+            Value::String(json) => Ok(json),
+            other => Err(Error::PageModule(format!("it answered {other}"))),
+        }
+    }
+
+    /// The remote object of a listed element.
+    pub async fn node(&self, id: Ref) -> Result<String> {
+        let call = call_on(&self.module, "function (id) { return this.node(id); }", vec![value(id.0.into())], false);
+        field(&self.link.page(&self.session, call).await?, OBJECT)
+    }
+
+    async fn describe(&self, id: Ref) -> Result<Value> {
+        describe(&self.link, &self.session, self.node(id).await?).await
+    }
+
+    /// The browser's id for the frame in an `<iframe>`.
+    pub async fn frame_in(&mut self, element: Ref) -> Result<String> {
+        if !self.frames.contains_key(&element) {
+            let frame = field(&self.describe(element).await?, "/node/frameId")?;
+            self.frames.insert(element, frame);
+        }
+        Ok(self.frames[&element].clone())
+    }
+
+    /// The isolated world's objects for these nodes, where they are still there.
+    async fn fetch(&self, nodes: impl Iterator<Item = i64>) -> Vec<Option<String>> {
+        let replies = nodes.map(|node| self.link.page(&self.session, resolve(node, Some(self.context))));
+        join_all(replies).await.into_iter().map(|reply| field(&reply.ok()?, "/object/objectId").ok()).collect()
+    }
+
+    async fn listeners(&self) -> Result<BTreeMap<u32, Listens>> {
+        drop(self.hook("expose", Value::Null));
+        let ask = GetEventListenersParams {
+            depth: Some(-1),
+            pierce: Some(true),
+            ..GetEventListenersParams::new(self.document.clone())
+        };
+        let answer = self.link.page(&self.session, ask).await?;
+        let mut listeners: BTreeMap<u32, Listens> = BTreeMap::new();
+        for listener in answer["listeners"].as_array().into_iter().flatten() {
+            let listens = Listens::to(listener["type"].as_str().unwrap_or_default());
+            if let Some(node) = listener["backendNodeId"].as_u64().filter(|_| !listens.is_empty()) {
+                *listeners.entry(node as u32).or_default() |= listens;
+            }
+        }
+        Ok(listeners)
+    }
+
+    pub async fn observe(&mut self, mut next_ref: u32) -> Result<Observation> {
+        let listeners = self.listeners().await?;
+        self.given.retain(|node| listeners.contains_key(node));
+        let new: Vec<u32> =
+            listeners.keys().copied().filter(|node| !self.given.contains(node)).take(NEW_LISTENER_LIMIT).collect();
+        let objects = self.fetch(new.iter().map(|&node| node.into())).await;
+        self.given.extend(&new);
+        let (mut sent, mut nodes): (Vec<_>, Vec<_>) =
+            new.into_iter().zip(objects).filter_map(|(node, object)| Some((node, object?))).unzip();
+
+        let mut depth = 0;
+        loop {
+            let listeners = listeners.iter().map(|(&node, &listens)| (node, listens)).collect();
+            let survey = Survey { next_ref, listeners, sent: std::mem::take(&mut sent) };
+            let json = self.call(&Request::Observe(survey), nodes).await?;
+            let observation = Observation::from_json(&json).map_err(|error| Error::PageModule(error.to_string()))?;
+            nodes = self.closed_roots(&observation.opaque).await;
+            (next_ref, depth) = (observation.next_ref, depth + 1);
+            if nodes.is_empty() || depth > CLOSED_DEPTH_LIMIT {
+                return Ok(observation);
+            }
+        }
+    }
+
+    async fn closed_roots(&self, suspects: &[Ref]) -> Vec<String> {
+        let described = join_all(suspects.iter().map(|&suspect| self.describe(suspect))).await;
+        let roots = described.iter().flatten().map(|answer| &answer["node"]["shadowRoots"][0]);
+        let closed =
+            roots.filter(|root| root["shadowRootType"] == "closed").filter_map(|root| root["backendNodeId"].as_i64());
+        self.fetch(closed.collect::<Vec<_>>().into_iter()).await.into_iter().flatten().collect()
+    }
+}
+
+fn describe(link: &Link, session: &str, object: String) -> Reply {
+    link.page(session, DescribeNodeParams { object_id: Some(object.into()), depth: Some(0), ..Default::default() })
+}
+
+fn resolve(node: i64, execution_context_id: Option<ExecutionContextId>) -> ResolveNodeParams {
+    ResolveNodeParams { backend_node_id: Some(BackendNodeId::new(node)), execution_context_id, ..Default::default() }
+}
+
+fn value(value: Value) -> CallArgument {
+    CallArgument { value: Some(value), ..CallArgument::default() }
+}
+
+fn call_on(object: &str, function: &str, arguments: Vec<CallArgument>, by_value: bool) -> CallFunctionOnParams {
+    CallFunctionOnParams {
+        object_id: Some(object.to_owned().into()),
+        arguments: Some(arguments),
+        return_by_value: Some(by_value),
+        silent: Some(true),
+        ..CallFunctionOnParams::new(function)
+    }
+}
+
+/// Turns an exception in the page module into an error.
+fn thrown(answer: Value) -> Result<Value> {
+    match answer.get("exceptionDetails") {
+        Some(details) => {
+            Err(Error::PageModule(field(details, "/exception/description").unwrap_or_else(|_| details.to_string())))
+        }
+        None => Ok(answer),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_built_module_is_made_from_these_sources() {
+        let stamp =
+            katai_page::sources::stamp(&std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")).unwrap();
+        for script in [WASM, TWIN] {
+            assert_eq!(script.lines().next(), Some(&*stamp), "the page module is stale: run `cargo xtask dist`");
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Tells each closed menu's, tab's or disclosure's opener what it would show.
+
+use std::collections::HashMap;
+
+use katai_core::{InputKind, Role, State};
+use web_sys::Element;
+
+use super::markup::{Attr, Tag};
+use super::observe::Item;
+use super::tree::{Flags, Id, Tree};
+use super::{dom, name};
+use crate::text::{self, VALUE_LIMIT};
+
+const CONTROLS: &str = "a[href], button, input:not([type=hidden]), select, textarea, summary, [role=menuitem], \
+    [role=option], [role=tab], [role=button], [role=checkbox], [role=radio], [role=switch], [role=treeitem]";
+/// How many hidden boxes are looked into.
+const BOX_LIMIT: usize = 400;
+
+pub fn conceals(tree: &Tree, items: &mut [Item]) {
+    let mut by_target: HashMap<String, usize> = HashMap::new();
+    let mut declared = vec![false; items.len()];
+    for (index, item) in items.iter_mut().enumerate().filter(|(_, item)| item.element.role.is_control()) {
+        let node = &tree[item.node];
+        let target =
+            [Attr::Controls, Attr::PopoverTarget, Attr::BsTarget, Attr::Target].iter().find_map(|&it| node.get(it));
+        if let Some(panel) = target.and_then(|id| dom::by_id(&node.dom, id.trim_start_matches('#'))) {
+            declared[index] = true;
+            let is_shut = item.element.is(State::COLLAPSED) || !dom::is_visible(&panel);
+            if is_shut && item.element.input == InputKind::None {
+                add(item, &panel);
+            }
+        } else if let Some(fragment) = item.element.href.strip_prefix('#').filter(|_| !item.element.is(State::IN_PROSE))
+        {
+            by_target.entry(fragment.to_owned()).or_insert(index);
+        }
+    }
+    let hidden = tree.nodes.iter().enumerate().filter(|(_, node)| node.is(Flags::HIDDEN) && !node.tag.is_field());
+    for (id, node) in hidden.take(BOX_LIMIT) {
+        let linked = node.get(Attr::Id).and_then(|id| by_target.get(&id).copied());
+        let labelled = || {
+            let label = dom::by_id(&node.dom, &node.get(Attr::LabelledBy)?)?;
+            items.iter().position(|item| item.element.role.is_control() && tree[item.node].dom == label)
+        };
+        if let Some(opener) = linked.or_else(labelled).or_else(|| neighbour(tree, items, id))
+            && !declared[opener]
+        {
+            add(&mut items[opener], &node.dom);
+        }
+    }
+}
+
+/// The control just before a hidden box, if the two make up a widget of their own.
+fn neighbour(tree: &Tree, items: &[Item], hidden: Id) -> Option<usize> {
+    let before = items.partition_point(|item| item.node < hidden);
+    let parent = tree[hidden].parent;
+    if tree[parent].tag == Tag::Details {
+        let summary = tree.children(parent).find(|&child| tree[child].tag == Tag::Summary)?;
+        return items.binary_search_by_key(&summary, |item| item.node).ok().filter(|_| !tree[parent].has(Attr::Open));
+    }
+    let index = before.checked_sub(1)?;
+    let Item { node, element } = &items[index];
+    let widget = tree.ancestors(hidden).take(4).find(|&outer| tree.contains(outer, *node))?;
+    let company = items[..before].iter().rev().take_while(|item| item.node >= widget).take(4).count();
+    let announces = element.state.intersects(State::COLLAPSED | State::HOVERABLE);
+    let scripted = element.href.is_empty() || element.href == "#" || element.href.starts_with("javascript:");
+    let could_open =
+        matches!(element.role, Role::Button | Role::Clickable | Role::Link | Role::MenuItem | Role::Combobox);
+    let is_near = tree[*node].span.end + 12 >= tree[hidden].span.start;
+    let is_plausible = could_open && scripted && is_near && company <= 2 && tree[widget].tag != Tag::Body;
+    let is_busy = element.state.intersects(State::SUBMITS | State::EXPANDED | State::NEEDS_HOVER);
+    (!is_busy && element.input == InputKind::None && (announces && is_near || is_plausible)).then_some(index)
+}
+
+fn add(opener: &mut Item, panel: &Element) {
+    let conceals = &mut opener.element.conceals;
+    for control in dom::select(panel, CONTROLS) {
+        if conceals.len() >= VALUE_LIMIT {
+            break;
+        }
+        let name = text::tidy(&text::name(&hidden_name(&control)), 60);
+        if text::has_words(&name) && !conceals.split(" | ").any(|known| known == name) {
+            conceals.extend([if conceals.is_empty() { "" } else { " | " }, &name]);
+        }
+    }
+    if !conceals.is_empty() {
+        opener.element.state = (opener.element.state | State::COLLAPSED) - State::EXPANDED;
+    }
+}
+
+fn hidden_name(control: &Element) -> String {
+    let is_field = matches!(&*control.local_name(), "input" | "select" | "textarea");
+    let label = if is_field { dom::labels(control).next() } else { Some(control.clone()) };
+    let is_button = dom::matches(control, "[type=submit], [type=button]");
+    let attributes = [Attr::Label, Attr::Placeholder, if is_button { Attr::Value } else { Attr::Title }, Attr::Title];
+    let text = label.map(|label| name::label_text(&label, control)).filter(|text| !text.is_empty());
+    text.or_else(|| attributes.iter().find_map(|attribute| attribute.read(control))).unwrap_or_default()
+}

@@ -1,0 +1,391 @@
+//! One walk of the flat tree, copied into an array. Every later pass reads the copy, and asks the DOM only about the
+//! few nodes that it lists.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use js_sys::Map;
+use katai_core::Rect;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{Element, HtmlSlotElement};
+
+use super::dom;
+use super::hover::{HoverRules, Sheets};
+use super::markup::{Aria, Attr, Tag};
+use crate::clues::Clues;
+use crate::text;
+use crate::wire::Listens;
+
+/// The walk stops at this many nodes and at this depth.
+const NODE_LIMIT: usize = 600_000;
+const DEPTH_LIMIT: usize = 300;
+
+/// A node's place in document order. The root is 0, and its own parent.
+pub type Id = usize;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Flags(u16);
+
+bitflags::bitflags! {
+    impl Flags: u16 {
+        /// It is not shown, and its descendants were not copied.
+        const HIDDEN = 1;
+        /// A style sheet shows it, or an ancestor, on hover.
+        const ON_HOVER = 1 << 1;
+        /// It or an ancestor has no box or is invisible until then.
+        const UNRENDERED = 1 << 2;
+        const TRANSPARENT = 1 << 3;
+        const POINTER = 1 << 4;
+        const IN_CODE = 1 << 5;
+        /// It is or sits in a link or button, where nothing needs to be told apart.
+        const IN_CONTROL = 1 << 6;
+        const INERT = 1 << 7;
+        /// It gets a pointer cursor on hover.
+        const HOVER_POINTER = 1 << 8;
+        const SHADOW_HOST = 1 << 9;
+    }
+}
+
+const INHERITED: Flags = Flags::all().difference(Flags::HIDDEN.union(Flags::HOVER_POINTER).union(Flags::SHADOW_HOST));
+
+pub struct Node {
+    /// For `Tag::Text`, really a text node.
+    pub dom: Element,
+    pub tag: Tag,
+    pub aria: Aria,
+    pub parent: Id,
+    /// The first node after its descendants.
+    pub end: Id,
+    /// Its part of [`Tree::text`].
+    pub span: Range<usize>,
+    pub flags: Flags,
+    pub clues: Clues,
+    pub listens: Listens,
+    /// Equal for elements with the same first class.
+    pub class: u32,
+    attributes: u64,
+}
+
+impl Node {
+    pub fn has(&self, attribute: Attr) -> bool {
+        self.attributes & attribute.bit() != 0
+    }
+
+    /// An attribute's value, unless it is missing or blank.
+    pub fn get(&self, attribute: Attr) -> Option<String> {
+        self.has(attribute).then(|| attribute.read(&self.dom))?.filter(|value| !value.trim().is_empty())
+    }
+
+    pub fn says(&self, attribute: Attr, value: &str) -> bool {
+        self.get(attribute).is_some_and(|found| found.eq_ignore_ascii_case(value))
+    }
+
+    /// Whether an ARIA state is there with any value but "false".
+    pub fn affirms(&self, attribute: Attr) -> bool {
+        self.get(attribute).is_some_and(|value| value != "false")
+    }
+
+    pub fn is(&self, flags: Flags) -> bool {
+        self.flags.intersects(flags)
+    }
+}
+
+#[derive(Default)]
+pub struct Tree {
+    pub nodes: Vec<Node>,
+    /// All the text that is shown, spaces collapsed, with a line break at each block's edges.
+    pub text: String,
+    /// The elements that clip their content, with their boxes, in document order.
+    pub panes: Vec<(Id, Rect)>,
+}
+
+impl std::ops::Index<Id> for Tree {
+    type Output = Node;
+
+    fn index(&self, id: Id) -> &Node {
+        &self.nodes[id]
+    }
+}
+
+impl Tree {
+    /// `listeners` maps elements to the bits of [`Listens`].
+    pub fn capture(root: Element, listeners: Map, sheets: &mut Sheets) -> Self {
+        let mut walk = Walk {
+            tree: Self::default(),
+            any_listeners: listeners.size() > 0,
+            listeners,
+            sheets,
+            rules: HoverRules::default(),
+            classes: HashMap::new(),
+            seams: Vec::new(),
+        };
+        walk.enter_scope(&dom::document());
+        walk.element(root, 0, Flags::empty(), 0);
+        walk.tree
+    }
+
+    pub fn text_of(&self, id: Id) -> &str {
+        self.text[self[id].span.clone()].trim_ascii()
+    }
+
+    /// The page's text without what shows only on hover.
+    pub fn shown_text(&self) -> String {
+        let mut text = String::new();
+        let mut copied = 0;
+        for node in self.nodes.iter().filter(|node| node.tag == Tag::Text && node.is(Flags::ON_HOVER)) {
+            text += &self.text[copied..node.span.start];
+            copied = node.span.end;
+        }
+        text + &self.text[copied..]
+    }
+
+    pub fn contains(&self, outer: Id, inner: Id) -> bool {
+        (outer..self[outer].end).contains(&inner)
+    }
+
+    /// Nearest first, without `id` itself.
+    pub fn ancestors(&self, id: Id) -> impl Iterator<Item = Id> {
+        self.lineage(id).skip(1)
+    }
+
+    pub fn lineage(&self, id: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(id), |&id| (id > 0).then(|| self[id].parent))
+    }
+
+    pub fn descendants(&self, id: Id) -> Range<Id> {
+        id + 1..self[id].end
+    }
+
+    /// The child elements that are shown.
+    pub fn children(&self, id: Id) -> impl Iterator<Item = Id> {
+        let end = self[id].end;
+        let inside = move |child: Id| (child < end).then_some(child);
+        std::iter::successors(inside(id + 1), move |&child| inside(self[child].end))
+            .filter(|&child| self[child].tag != Tag::Text && !self[child].is(Flags::HIDDEN))
+    }
+}
+
+struct Walk<'a> {
+    tree: Tree,
+    listeners: Map,
+    any_listeners: bool,
+    sheets: &'a mut Sheets,
+    /// Those of the document or shadow root being walked.
+    rules: HoverRules,
+    classes: HashMap<String, (Clues, u32)>,
+    /// Inline elements entered or left since the last text. Their style is read only if it decides on a space.
+    seams: Vec<Id>,
+}
+
+/// Marks, among the listener bits, an element that gets a pointer cursor on hover.
+const HOVER_POINTER_BIT: u8 = 1 << 7;
+
+impl Walk<'_> {
+    /// Returns the rules of the scope that was left.
+    fn enter_scope(&mut self, scope: &web_sys::Node) -> HoverRules {
+        let rules = self.sheets.rules_of(scope);
+        if !rules.pointer.is_empty() {
+            for element in dom::select(scope, &rules.pointer) {
+                self.listeners.set(&element, &JsValue::from(self.marks(&element) | HOVER_POINTER_BIT));
+                self.any_listeners = true;
+            }
+        }
+        std::mem::replace(&mut self.rules, rules)
+    }
+
+    fn marks(&self, element: &Element) -> u8 {
+        if self.any_listeners { self.listeners.get(element).as_f64().unwrap_or(0.) as u8 } else { 0 }
+    }
+
+    fn node(&mut self, node: web_sys::Node, parent: Id, flags: Flags, depth: usize) {
+        match node.node_type() {
+            _ if self.tree.nodes.len() >= NODE_LIMIT => {}
+            web_sys::Node::TEXT_NODE => self.text(node, parent, flags),
+            web_sys::Node::ELEMENT_NODE if depth < DEPTH_LIMIT => {
+                self.element(node.unchecked_into(), parent, flags, depth);
+            }
+            _ => {}
+        }
+    }
+
+    fn push(&mut self, dom: Element, tag: Tag, parent: Id, flags: Flags, start: usize) -> Id {
+        let id = self.tree.nodes.len();
+        self.tree.nodes.push(Node {
+            dom,
+            tag,
+            aria: Aria::None,
+            parent,
+            end: id + 1,
+            span: start..self.tree.text.len(),
+            flags,
+            clues: Clues::empty(),
+            listens: Listens::empty(),
+            class: 0,
+            attributes: 0,
+        });
+        id
+    }
+
+    fn text(&mut self, node: web_sys::Node, parent: Id, flags: Flags) {
+        let data = node.unchecked_ref::<web_sys::CharacterData>().data();
+        let joins = |c: char| !c.is_whitespace() && !"<>()[]{}&:;,.'\"_-/".contains(c);
+        if !flags.contains(Flags::IN_CODE) && data.starts_with(joins) && self.tree.text.ends_with(joins) {
+            let is_box = |&seam: &Id| !matches!(&*dom::style(&self.tree[seam].dom).display(), "inline" | "contents");
+            if self.seams.iter().any(is_box) {
+                self.tree.text.push(' ');
+            }
+        }
+        self.seams.clear();
+        let start = self.tree.text.len();
+        text::push_collapsed(&mut self.tree.text, &data);
+        if !self.tree.text[start..].trim_ascii().is_empty() {
+            self.push(node.unchecked_into(), Tag::Text, parent, flags, start);
+        }
+    }
+
+    fn edge(&mut self, id: Id) {
+        if self.tree[id].tag.is_inline() {
+            self.seams.push(id);
+        } else if !self.tree.text.ends_with('\n') {
+            self.tree.text.push('\n');
+        }
+    }
+
+    fn element(&mut self, element: Element, parent: Id, inherited: Flags, depth: usize) {
+        let Some(tag) = Tag::named(&element.local_name()) else { return };
+        let flags = self.visibility(&element, tag, inherited);
+        let id = self.push(element, tag, parent, flags, self.tree.text.len());
+        self.read_attributes(id);
+        if !flags.contains(Flags::HIDDEN) {
+            self.read_style(id);
+        }
+        if self.tree[id].is(Flags::HIDDEN) {
+            return;
+        }
+        self.edge(id);
+        let start = self.tree.text.len();
+        if !matches!(tag, Tag::Input | Tag::Select | Tag::TextArea | Tag::Image | Tag::Frame | Tag::Break) {
+            self.children(id, depth + 1);
+        }
+        let (end, text_end) = (self.tree.nodes.len(), self.tree.text.len());
+        let node = &mut self.tree.nodes[id];
+        (node.end, node.span) = (end, start..text_end);
+        self.edge(id);
+    }
+
+    fn children(&mut self, id: Id, depth: usize) {
+        let node = &self.tree[id];
+        let flags = node.flags & INHERITED;
+        if node.tag == Tag::Slot
+            && let Some(assigned) = node.dom.dyn_ref::<HtmlSlotElement>().map(HtmlSlotElement::assigned_nodes)
+            && assigned.length() > 0
+        {
+            return assigned.iter().for_each(|child| self.node(child.unchecked_into(), id, flags, depth));
+        }
+        let can_host = !matches!(node.tag, Tag::A | Tag::Code | Tag::Inline | Tag::Li | Tag::Td);
+        let shadow = can_host.then(|| dom::shadow_root(&node.dom)).flatten();
+        let mut next = shadow.as_ref().map_or_else(|| node.dom.first_child(), |root| root.first_child());
+        let skips_text = node.tag == Tag::Details && !node.has(Attr::Open);
+        let outer_rules = shadow.map(|root| {
+            self.tree.nodes[id].flags |= Flags::SHADOW_HOST;
+            self.enter_scope(&root)
+        });
+        while let Some(child) = next {
+            next = child.next_sibling();
+            if !skips_text || child.node_type() == web_sys::Node::ELEMENT_NODE {
+                self.node(child, id, flags, depth);
+            }
+        }
+        if let Some(rules) = outer_rules {
+            self.rules = rules;
+        }
+    }
+
+    fn visibility(&self, element: &Element, tag: Tag, inherited: Flags) -> Flags {
+        let unrendered = inherited.contains(Flags::UNRENDERED);
+        let seen = if inherited.contains(Flags::TRANSPARENT) { dom::is_rendered } else { dom::is_visible };
+        // Highlighted source code is thousands of spans, and never hides one.
+        let is_token = tag == Tag::Span && inherited.contains(Flags::IN_CODE);
+        if tag == Tag::Body || is_token || !unrendered && seen(element) {
+            return inherited;
+        }
+        let style = dom::style(element);
+        let on_hover = |selectors: &str| {
+            let shows = dom::matches(element, selectors) && !element.has_attribute("hidden");
+            inherited | if shows { Flags::ON_HOVER | Flags::UNRENDERED } else { Flags::HIDDEN }
+        };
+        match &*style.display() {
+            "none" => on_hover(&self.rules.display),
+            _ if unrendered => inherited,
+            _ if style.visibility() != "visible" => on_hover(&self.rules.visibility),
+            "contents" => inherited,
+            _ if !dom::is_rendered(element) => inherited | Flags::HIDDEN,
+            // A transparent field lies over its styled likeness.
+            _ if tag.is_field() => inherited | Flags::TRANSPARENT,
+            _ if dom::matches(element, &self.rules.opacity) => inherited | Flags::ON_HOVER | Flags::TRANSPARENT,
+            // A faded-out menu floats or ignores the pointer. Content that fades in when scrolled to does neither.
+            _ if style.pointer_events() == "none" || dom::floats(element) => inherited | Flags::HIDDEN,
+            _ => inherited | Flags::TRANSPARENT,
+        }
+    }
+
+    fn read_attributes(&mut self, id: Id) {
+        let marks = self.marks(&self.tree[id].dom);
+        let node = &mut self.tree.nodes[id];
+        node.listens = Listens::from_bits_truncate(marks);
+        node.flags.set(Flags::HOVER_POINTER, marks & HOVER_POINTER_BIT != 0);
+        if matches!(node.tag, Tag::Code | Tag::Pre) {
+            node.flags |= Flags::IN_CODE;
+        }
+        if node.tag == Tag::Span && node.is(Flags::IN_CODE) || !node.dom.has_attributes() {
+            return;
+        }
+        let names = String::from(node.dom.get_attribute_names().join(" "));
+        node.attributes = names.split(' ').filter_map(Attr::named).fold(0, |bits, attribute| bits | attribute.bit());
+        node.aria = node.get(Attr::Role).map_or(Aria::None, |role| Aria::named(&role));
+        if node.has(Attr::Inert) {
+            node.flags |= Flags::INERT;
+        }
+        if node.tag == Tag::Body {
+            return;
+        }
+        if let Some(class) = node.get(Attr::Class) {
+            (node.clues, node.class) = *self.classes.entry(class).or_insert_with_key(|class| {
+                let first = class.split_ascii_whitespace().next().unwrap_or_default().bytes();
+                (Clues::of(class), first.fold(1u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into())))
+            });
+        }
+        // The ids of headings and sections are made from their words.
+        if matches!(node.tag, Tag::Div | Tag::List | Tag::Form | Tag::Paragraph | Tag::Span | Tag::Table | Tag::Td) {
+            node.clues |= node.get(Attr::Id).map_or(Clues::empty(), |id| Clues::of(&id) - Clues::SELECTED);
+        }
+    }
+
+    fn read_style(&mut self, id: Id) {
+        let node = &mut self.tree.nodes[id];
+        if node.tag == Tag::Button || node.tag == Tag::A && node.has(Attr::Href) {
+            node.flags |= Flags::IN_CONTROL;
+        }
+        if node.is(Flags::IN_CONTROL | Flags::IN_CODE) || matches!(node.tag, Tag::Break | Tag::Body) {
+            return;
+        }
+        let style = dom::style(&node.dom);
+        node.flags.set(Flags::POINTER, style.cursor() == "pointer");
+        if !node.tag.is_container() || node.is(Flags::UNRENDERED) || style.overflow_y() == "visible" {
+            return;
+        }
+        let rect = dom::rect(&node.dom);
+        if !dom::is_speck(rect) {
+            return self.tree.panes.push((id, rect));
+        }
+        let escapes = |child: Element| match &*dom::style(&child).position() {
+            "fixed" => true,
+            "absolute" => style.position() == "static",
+            _ => false,
+        };
+        let mut children = std::iter::successors(node.dom.first_element_child(), Element::next_element_sibling);
+        if !children.any(escapes) && !matches!(&*style.display(), "contents" | "inline") {
+            node.flags |= Flags::HIDDEN;
+        }
+    }
+}
