@@ -1,5 +1,6 @@
 //! Puts a brief together.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use katai_core::{Action, Operation, Ref, Snapshot};
@@ -20,6 +21,7 @@ const NOTICES_READ: usize = 2;
 #[derive(Clone, Debug)]
 pub struct Brief {
     pub rows: Vec<Row>,
+    pub word_count: usize,
     /// `rows.len()` squared, row by row.
     pub relations: Vec<Relation>,
     pub offers: Vec<Offer>,
@@ -60,6 +62,12 @@ impl Briefer {
         &self.matcher.goal
     }
 
+    /// The goal's words that spell `text`, preferring ones that have not been typed yet.
+    pub fn locate(&self, text: &str) -> Option<RangeInclusive<usize>> {
+        let words = self.memory.locate(self.goal(), text)?;
+        Some(words.first()?..=words.last()?)
+    }
+
     pub fn record(&mut self, before: &Snapshot, action: &Action, after: &Snapshot) {
         self.memory.record(&mut self.matcher, before, action, after);
     }
@@ -80,18 +88,27 @@ impl Briefer {
         let mut rows = self.worded_rows(snapshot, &notices, &listed);
 
         let goal = &self.matcher.goal;
-        let situation = Situation { snapshot, matcher: &self.matcher, memory: &self.memory, scene: &scene, shortlist: &listed };
+        let situation =
+            Situation { snapshot, matcher: &self.matcher, memory: &self.memory, scene: &scene, shortlist: &listed };
         let steps = self.memory.steps.iter().rev().take(STEPS_READ).enumerate();
-        let (subjects, facts): (Vec<Subject>, Vec<Vec<Fact>>) = [(Subject::Text(&scene.heading), situation.page_facts())]
-            .into_iter()
-            .chain((0..goal.word_count()).map(|word| (Subject::Word(word), situation.word_facts(word))))
-            .chain(steps.map(|(age, step)| (Subject::Step(step), Situation::step_facts(step, age))))
-            .chain(notices.iter().map(|&index| (Subject::Text(&scene.notices[index]), situation.notice_facts(index))))
-            .chain(listed.iter().enumerate().map(|(i, item)| (Subject::Element(i, item), situation.element_facts(item))))
-            .unzip();
+        let (subjects, facts): (Vec<Subject>, Vec<Vec<Fact>>) =
+            [(Subject::Text(&scene.heading), situation.page_facts())]
+                .into_iter()
+                .chain((0..goal.word_count()).map(|word| (Subject::Word(word), situation.word_facts(word))))
+                .chain(steps.map(|(age, step)| (Subject::Step(step), Situation::step_facts(step, age))))
+                .chain(
+                    notices.iter().map(|&index| (Subject::Text(&scene.notices[index]), situation.notice_facts(index))),
+                )
+                .chain(
+                    listed
+                        .iter()
+                        .enumerate()
+                        .map(|(i, item)| (Subject::Element(i, item), situation.element_facts(item))),
+                )
+                .unzip();
         rows.iter_mut().zip(facts).for_each(|(row, facts)| row.facts = facts);
         let offers = offers(snapshot, &listed, rows.len() - listed.len());
-        Brief { relations: relate_all(goal, &subjects), rows, offers }
+        Brief { relations: relate_all(goal, &subjects), word_count: goal.word_count(), rows, offers }
     }
 
     fn worded_rows(&mut self, snapshot: &Snapshot, notices: &[usize], listed: &[Candidate]) -> Vec<Row> {
@@ -123,12 +140,21 @@ fn offers(snapshot: &Snapshot, listed: &[Candidate], first_row: usize) -> Vec<Of
         (Operation::ScrollUp, snapshot.viewport.can_scroll_up),
         (Operation::ScrollDown, snapshot.viewport.can_scroll_down),
     ];
-    let mut offers: Vec<Offer> =
-        on_page.into_iter().filter(|(_, possible)| *possible).map(|(operation, _)| Offer { row: 0, action: Action::new(operation) }).collect();
+    let mut offers: Vec<Offer> = on_page
+        .into_iter()
+        .filter(|(_, possible)| *possible)
+        .map(|(operation, _)| Offer { row: 0, action: Action::new(operation) })
+        .collect();
     for (row, candidate) in (first_row..).zip(listed) {
-        offers.extend(Operation::ALL.into_iter().filter(|&operation| candidate.allows(operation)).map(|operation| Offer {
-            row,
-            action: Action { operation, target: Some(candidate.element.id), text: candidate.option.map(str::to_owned) },
+        offers.extend(Operation::ALL.into_iter().filter(|&operation| candidate.allows(operation)).map(|operation| {
+            Offer {
+                row,
+                action: Action {
+                    operation,
+                    target: Some(candidate.element.id),
+                    text: candidate.option.map(str::to_owned),
+                },
+            }
         }));
     }
     offers

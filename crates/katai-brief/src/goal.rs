@@ -83,7 +83,7 @@ impl Goal {
     }
 
     /// The words that lie in a range of the goal's bytes.
-    pub fn span_at(&self, bytes: Range<usize>) -> Option<RangeInclusive<usize>> {
+    fn span_at(&self, bytes: Range<usize>) -> Option<RangeInclusive<usize>> {
         let overlaps = |word: &Word| word.range.start < bytes.end && bytes.start < word.range.end;
         Some(self.words.iter().position(overlaps)?..=self.words.iter().rposition(overlaps)?)
     }
@@ -103,7 +103,12 @@ impl Goal {
     }
 
     pub(crate) fn select(&self, keep: impl Fn(usize, &Word) -> bool) -> Mask {
-        self.words.iter().enumerate().filter(|(index, word)| keep(*index, word)).map(|(index, _)| Mask::of(index)).collect()
+        self.words
+            .iter()
+            .enumerate()
+            .filter(|(index, word)| keep(*index, word))
+            .map(|(index, _)| Mask::of(index))
+            .collect()
     }
 }
 
@@ -171,12 +176,17 @@ mod tests {
 
     #[test]
     fn punctuation_inside_a_word_stays() {
-        assert_eq!(words("Use node.js, a+b@x.org (size=12.5)."), ["Use", "node.js", ",", "a+b@x.org", "(", "size", "=", "12.5", ")", "."]);
+        assert_eq!(
+            words("Use node.js, a+b@x.org (size=12.5)."),
+            ["Use", "node.js", ",", "a+b@x.org", "(", "size", "=", "12.5", ")", "."]
+        );
     }
 
     #[test]
     fn apostrophes_are_not_quotes() {
-        assert!(Goal::parse("Open Bob's page and find Ann's post").unwrap().words.iter().all(|word| word.quote.is_none()));
+        assert!(
+            Goal::parse("Open Bob's page and find Ann's post").unwrap().words.iter().all(|word| word.quote.is_none())
+        );
         let goal = Goal::parse("Search for 'Widow's Bay' now").unwrap();
         assert_eq!(goal.span_text(2..=3), Some("Widow's Bay"));
         assert_eq!(goal.span_text(2..=2), None);

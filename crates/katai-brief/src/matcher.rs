@@ -79,22 +79,31 @@ pub struct Matcher {
 impl Matcher {
     pub fn new(goal: Goal, lexicon: Arc<Lexicon>) -> Self {
         let spelt: Vec<(usize, String)> = (0..goal.word_count())
-            .flat_map(|word| pieces(goal.word(word)).take(TERMS_PER_WORD).map(move |piece| (word, piece.text.to_lowercase())))
+            .flat_map(|word| {
+                pieces(goal.word(word)).take(TERMS_PER_WORD).map(move |piece| (word, piece.text.to_lowercase()))
+            })
             .take(Mask::CAPACITY)
             .collect();
         let terms: Vec<GoalTerm> = spelt
             .iter()
-            .map(|(word, text)| GoalTerm { stem: stem(text), id: lexicon.id(text), filler: is_filler(text), word: *word })
+            .map(|(word, text)| GoalTerm {
+                stem: stem(text),
+                id: lexicon.id(text),
+                filler: is_filler(text),
+                word: *word,
+            })
             .collect();
         let mut joined: HashMap<u64, Mask> = HashMap::default();
         for pair in spelt.windows(2) {
-            *joined.entry(stem(&format!("{}{}", pair[0].1, pair[1].1))).or_default() |= Mask::span(pair[0].0..=pair[1].0);
+            *joined.entry(stem(&format!("{}{}", pair[0].1, pair[1].1))).or_default() |=
+                Mask::span(pair[0].0..=pair[1].0);
         }
 
         let mut groups: HashMap<u16, Mask> = HashMap::default();
         let stems: Vec<u64> = terms.iter().map(|term| term.stem).collect();
         for start in 0..terms.len() {
-            let mut note = |found: &[u16], words: Mask| found.iter().for_each(|&group| *groups.entry(group).or_default() |= words);
+            let mut note =
+                |found: &[u16], words: Mask| found.iter().for_each(|&group| *groups.entry(group).or_default() |= words);
             for end in start..terms.len().min(start + LONGEST_SYNONYM) {
                 if end > start || !terms[start].filler {
                     note(lexicon.groups(&stems[start..=end]), Mask::span(terms[start].word..=terms[end].word));
@@ -161,7 +170,11 @@ impl Matcher {
             let in_run = Mask(neighbour(index.checked_sub(1)) << 1 | neighbour(Some(index + 1)) >> 1) & term.positions;
             hit.run |= self.words_at(in_run);
             // Where the goal repeats a word, a run shows which use is meant.
-            let shared = if term.filler { self.words_at(in_run) } else { self.words_at(in_run.or(term.positions)) | term.joined };
+            let shared = if term.filler {
+                self.words_at(in_run)
+            } else {
+                self.words_at(in_run.or(term.positions)) | term.joined
+            };
             hit.shared |= shared;
             hit.close |= term.close;
             hit.related |= term.related;
@@ -193,7 +206,8 @@ impl Matcher {
 
     /// The length of the longest listed phrase that the terms start with, and the goal's words for it.
     fn longest_synonym(&self, terms: &[(Term, bool)]) -> (usize, Mask) {
-        let stems: [u64; LONGEST_SYNONYM] = std::array::from_fn(|index| terms.get(index).map_or(0, |(term, _)| term.stem));
+        let stems: [u64; LONGEST_SYNONYM] =
+            std::array::from_fn(|index| terms.get(index).map_or(0, |(term, _)| term.stem));
         let shortest = 1 + usize::from(terms[0].0.filler);
         for length in (shortest..=terms.len().min(LONGEST_SYNONYM)).rev() {
             let groups = self.lexicon.groups(&stems[..length]);

@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use katai_core::{Action, Element, NoticeKind, Operation, Ref, Role, Snapshot, State};
 
+use crate::goal::Goal;
 use crate::mask::Mask;
 use crate::matcher::{Hit, Matcher};
 use crate::terms::hash;
@@ -78,11 +79,13 @@ pub fn without_fragment(url: &str) -> &str {
 /// The page's own name: its top heading, or failing that its title.
 pub fn heading(snapshot: &Snapshot) -> &str {
     let top = snapshot.elements.iter().filter(|element| element.is(State::TOP_HEADING));
-    top.min_by_key(|element| element.region != katai_core::Region::Main).map_or(&snapshot.title, |element| &element.name)
+    top.min_by_key(|element| element.region != katai_core::Region::Main)
+        .map_or(&snapshot.title, |element| &element.name)
 }
 
 pub fn is_search_field(snapshot: &Snapshot, element: &Element) -> bool {
-    element.role == Role::Searchbox || (element.is_typeable() && snapshot.form_of(element).is_some_and(|form| form.searches))
+    element.role == Role::Searchbox
+        || (element.is_typeable() && snapshot.form_of(element).is_some_and(|form| form.searches))
 }
 
 impl Memory {
@@ -90,8 +93,7 @@ impl Memory {
         let target = action.target.and_then(|id| before.element(id));
         let name = target.map_or("", |target| if target.name.is_empty() { &target.hint } else { &target.name });
         let text = action.text.as_deref().unwrap_or_default();
-        let spent = self.progress.typed | self.progress.searched;
-        let quoted = matcher.goal.occurrences(text).min_by_key(|words| (*words & spent).any());
+        let quoted = self.locate(&matcher.goal, text);
         let fresh_notices = after.notices.iter().filter(|notice| !before.notices.contains(notice));
         let step = Step {
             operation: action.operation,
@@ -154,12 +156,18 @@ impl Memory {
             self.edited.extend(step.target.as_ref().map(|target| target.id));
         }
         let submits = step.operation == Operation::PressEnter
-            || (step.operation == Operation::Click && step.target.as_ref().is_some_and(|target| target.is(State::SUBMITS)));
+            || (step.operation == Operation::Click
+                && step.target.as_ref().is_some_and(|target| target.is(State::SUBMITS)));
         self.edited.retain(|&id| after.element(id).is_some());
         if self.edited.is_empty() || step.navigated || (submits && step.notice != Some(NoticeKind::Error)) {
             progress.unsent = Mask::default();
             self.edited.clear();
         }
+    }
+
+    pub fn locate(&self, goal: &Goal, text: &str) -> Option<Mask> {
+        let spent = self.progress.typed | self.progress.searched;
+        goal.occurrences(text).min_by_key(|words| (*words & spent).any())
     }
 
     pub fn uses(&self, identity: u64) -> usize {

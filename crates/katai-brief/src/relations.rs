@@ -103,13 +103,15 @@ fn element_and_word(pair: Pair, candidate: &Candidate, word: usize) -> Relation 
     ];
     // A field's value is said near its name; what to do to a row is said near the row's name.
     let named = name.meant().or(label.meant());
-    let anchor = if candidate.element.is_typeable() { named.or(name.close) } else { (row.run - named).or(named).or(row.shared) };
+    let anchor =
+        if candidate.element.is_typeable() { named.or(name.close) } else { (row.run - named).or(named).or(row.shared) };
     pair.relate(first_holding(&links, word), anchor.offset(word))
 }
 
 fn step_and_word(pair: Pair, step: &Step, word: usize) -> Relation {
     let Step { name, row, .. } = step;
-    let links = [step.entered, name.phrase(), name.shared, name.synonym, row.run, row.shared, step.section.meant(), name.close];
+    let links =
+        [step.entered, name.phrase(), name.shared, name.synonym, row.run, row.shared, step.section.meant(), name.close];
     pair.relate(first_holding(&links, word), step.entered.or(row.run).or(name.meant()).offset(word))
 }
 

@@ -41,7 +41,9 @@ impl Candidate<'_> {
     pub fn text(&self) -> &str {
         match self.option {
             Some(option) => option,
-            None if self.element.name.contains(char::is_alphanumeric) || self.element.hint.is_empty() => &self.element.name,
+            None if self.element.name.contains(char::is_alphanumeric) || self.element.hint.is_empty() => {
+                &self.element.name
+            }
             None => &self.element.hint,
         }
     }
@@ -72,7 +74,9 @@ impl Candidate<'_> {
 pub fn candidates<'a>(snapshot: &'a Snapshot, matcher: &mut Matcher, memory: &Memory) -> Vec<Candidate<'a>> {
     let rows: Vec<Hit> = snapshot.rows.iter().map(|text| matcher.hit(text)).collect();
     let sections: Vec<Hit> = snapshot.sections.iter().map(|text| matcher.hit(text)).collect();
-    let pick = |hits: &[Hit], index: Option<u32>| index.and_then(|index| hits.get(index as usize).copied()).unwrap_or_default();
+    let pick = |hits: &[Hit], index: Option<u32>| {
+        index.and_then(|index| hits.get(index as usize).copied()).unwrap_or_default()
+    };
     let ordinals: Vec<(usize, usize)> = (0..matcher.goal.word_count())
         .filter_map(|word| Some((word, ordinal(&matcher.goal.word(word).to_lowercase())?)))
         .collect();
@@ -141,7 +145,8 @@ pub fn shortlist<'a>(all: &[Candidate<'a>], limit: usize) -> Vec<Candidate<'a>> 
         if is_address && !links.insert((&element.name, &element.href)) {
             continue;
         }
-        let kin = alike.entry((element.role, element.region, candidate.name.meant().0, candidate.row.shared.0)).or_default();
+        let kin =
+            alike.entry((element.role, element.region, candidate.name.meant().0, candidate.row.shared.0)).or_default();
         let namesakes = named.entry(candidate.text()).or_default();
         let crowding = if element.region == Region::Main && !element.is_typeable() { 0.12 } else { 0.03 };
         ranked.push((candidate.priority - crowding * *kin - 0.35 * *namesakes, candidate));
@@ -188,7 +193,8 @@ impl Weights {
     }
 
     fn strength(&self, hit: &Hit) -> f32 {
-        let loose = 0.4 * self.weigh(hit.close - hit.meant()).min(2.0) + 0.15 * self.weigh(hit.related - hit.meant()).min(2.0);
+        let loose =
+            0.4 * self.weigh(hit.close - hit.meant()).min(2.0) + 0.15 * self.weigh(hit.related - hit.meant()).min(2.0);
         let words = self.weigh(hit.shared) + 0.8 * self.weigh(hit.synonym).min(2.0) + loose;
         words * (0.5 + 0.5 * hit.coverage) + 0.4 * f32::from(hit.phrase().any()) + 0.2 * f32::from(hit.whole.any())
     }
@@ -227,7 +233,9 @@ fn prior(snapshot: &Snapshot, memory: &Memory, candidate: &Candidate) -> f32 {
         Region::Main | Region::Aside => 0.3,
         Region::Footer => -0.3,
     };
-    kind + place + f32::from(in_last_form) + 2.0 * f32::from(element.is(State::FOCUSED) || element.is(State::INVALID))
+    kind + place
+        + f32::from(in_last_form)
+        + 2.0 * f32::from(element.is(State::FOCUSED) || element.is(State::INVALID))
         + 1.5 * f32::from(last.is_some() && memory.is_new(candidate.identity))
         - 0.4 * f32::from(element.is(State::OFF_SCREEN))
         - 1.5 * f32::from(element.is(State::COVERED) || element.is(State::DISABLED))

@@ -21,7 +21,8 @@ pub fn pieces(text: &str) -> impl Iterator<Item = Piece<'_>> {
             let (word, tail) = tail.split_at(tail.find(|c: char| !c.is_alphanumeric()).unwrap_or(tail.len()));
             rest = tail;
             if word != "s" || !matches!(gap, "'" | "’") {
-                let starts_segment = gap == " - " || gap.contains(['—', '–', '|', ':', '(', ')', '[', ']', '·', '»', '›', ',']);
+                let starts_segment =
+                    gap == " - " || gap.contains(['—', '–', '|', ':', '(', ')', '[', ']', '·', '»', '›', ',']);
                 return Some(Piece { text: word, starts_segment });
             }
         }
@@ -43,7 +44,8 @@ pub fn stem(lowercase: &str) -> u64 {
     hash(stem_text(lowercase))
 }
 
-const ORDINALS: [&str; 10] = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"];
+const ORDINALS: [&str; 10] =
+    ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"];
 const CARDINALS: [&str; 10] = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
 
 /// The value of `third` or `3rd`.

@@ -79,9 +79,24 @@ impl Situation<'_> {
         sheet.flag("name cuts a title short", self.cuts_title(name.shared));
         sheet.hit("label", &candidate.label);
         sheet.flag("fresh label", (candidate.label.meant() & fresh).any());
-        sheet.level("value", [candidate.value.whole, candidate.value.run, candidate.value.shared].iter().position(|words| words.any()), 3);
+        sheet.level(
+            "value",
+            [candidate.value.whole, candidate.value.run, candidate.value.shared].iter().position(|words| words.any()),
+            3,
+        );
         sheet.flag("address", (candidate.address.meant() - named).any());
-        sheet.level("conceals", [candidate.conceals.phrase(), candidate.conceals.shared, candidate.conceals.synonym, candidate.conceals.close].iter().position(|words| (*words & fresh).any()), 4);
+        sheet.level(
+            "conceals",
+            [
+                candidate.conceals.phrase(),
+                candidate.conceals.shared,
+                candidate.conceals.synonym,
+                candidate.conceals.close,
+            ]
+            .iter()
+            .position(|words| (*words & fresh).any()),
+            4,
+        );
         sheet.hit("row", row);
         sheet.count("row words", beside.count(), 4);
         sheet.flag("fresh row", (beside - self.memory.progress.handled).any());
@@ -92,7 +107,9 @@ impl Situation<'_> {
 
         let gap = (row.run.or(beside) - named).first().and_then(|word| named.offset(word));
         sheet.level("row from name", gap.map(|gap| [-6, -3, 0, 2, 4, 7].iter().filter(|&&edge| gap > edge).count()), 7);
-        let clause = |words: Mask| words.iter().map(|word| Mask::of(goal.words[word].clause.min(Mask::CAPACITY - 1))).collect::<Mask>();
+        let clause = |words: Mask| {
+            words.iter().map(|word| Mask::of(goal.words[word].clause.min(Mask::CAPACITY - 1))).collect::<Mask>()
+        };
         sheet.flag("row in name's clause", (clause(named) & clause(beside)).any());
     }
 
@@ -101,19 +118,34 @@ impl Situation<'_> {
         let others = || self.shortlist.iter();
         let named = candidate.name.meant() & self.matcher.content;
         let better = others().filter(|other| other.relevance > candidate.relevance + 0.01).count();
-        sheet.level("rank", (candidate.relevance > 0.5).then(|| [0, 1, 3, 7].iter().filter(|&&rank| better > rank).count()), 5);
-        sheet.flag("has namesakes", others().any(|other| other.order != candidate.order && other.text() == candidate.text()));
+        sheet.level(
+            "rank",
+            (candidate.relevance > 0.5).then(|| [0, 1, 3, 7].iter().filter(|&&rank| better > rank).count()),
+            5,
+        );
+        sheet.flag(
+            "has namesakes",
+            others().any(|other| other.order != candidate.order && other.text() == candidate.text()),
+        );
 
         let outdone = |mine: Mask, theirs: &dyn Fn(&Candidate) -> Mask| {
-            mine.any() && others().any(|other| !(mine - theirs(other)).any() && ((theirs(other) - mine) & self.matcher.content).any())
+            mine.any()
+                && others()
+                    .any(|other| !(mine - theirs(other)).any() && ((theirs(other) - mine) & self.matcher.content).any())
         };
         sheet.flag("name outdone", outdone(named, &|other| other.name.meant()));
         sheet.flag("row outdone", outdone(candidate.row.shared & self.matcher.content, &|other| other.row.shared));
-        let tighter = |other: &Candidate| !(named - other.name.meant()).any() && other.name.coverage > candidate.name.coverage;
+        let tighter =
+            |other: &Candidate| !(named - other.name.meant()).any() && other.name.coverage > candidate.name.coverage;
         sheet.flag("tighter name exists", named.any() && others().any(tighter));
 
-        let start = |other: &Candidate| (other.name.coverage >= 0.5).then(|| (other.name.meant() & self.fresh()).first()).flatten();
-        sheet.flag("next in the goal", start(candidate).is_some() && start(candidate) == others().filter_map(start).min());
+        let start = |other: &Candidate| {
+            (other.name.coverage >= 0.5).then(|| (other.name.meant() & self.fresh()).first()).flatten()
+        };
+        sheet.flag(
+            "next in the goal",
+            start(candidate).is_some() && start(candidate) == others().filter_map(start).min(),
+        );
         let frontier = self.memory.progress.touched().last();
         sheet.flag("ahead of progress", named.any() && named.last() > frontier);
     }
@@ -129,10 +161,13 @@ impl Situation<'_> {
         sheet.flag("edited", memory.edited.contains(&element.id));
         sheet.flag("form edited", element.form.is_some() && memory.edited.iter().copied().any(edited_here));
         sheet.flag("last target", last.is_some_and(|last| last.id == element.id));
-        sheet.flag("just after last target", last.is_some_and(|last| {
-            let before = candidate.order.saturating_sub(2)..candidate.order;
-            self.snapshot.elements[before].iter().any(|other| other.id == last.id)
-        }));
+        sheet.flag(
+            "just after last target",
+            last.is_some_and(|last| {
+                let before = candidate.order.saturating_sub(2)..candidate.order;
+                self.snapshot.elements[before].iter().any(|other| other.id == last.id)
+            }),
+        );
         sheet.flag("name was searched", (candidate.name.shared & memory.progress.searched).any());
         sheet.flag("name was typed", (candidate.name.shared & memory.progress.typed).any());
         sheet.flag("name is the page's", (candidate.name.shared & self.scene.heading.phrase()).any());
@@ -142,7 +177,8 @@ impl Situation<'_> {
     fn quotation(&self, words: Mask) -> Option<usize> {
         let goal = &self.matcher.goal;
         let quotes = words.iter().filter_map(|index| goal.words[index].quote.as_ref());
-        let missing = |quote| (goal.select(|_, word| word.quote.as_ref() == Some(quote)) & self.matcher.content) - words;
+        let missing =
+            |quote| (goal.select(|_, word| word.quote.as_ref() == Some(quote)) & self.matcher.content) - words;
         quotes.map(|quote| usize::from(missing(quote).any())).min()
     }
 
@@ -150,7 +186,8 @@ impl Situation<'_> {
     fn cuts_title(&self, words: Mask) -> bool {
         let goal = &self.matcher.goal;
         let is_title = |index: usize| {
-            (1..goal.word_count()).contains(&index) && goal.word(index).starts_with(|c: char| c.is_uppercase() || c.is_numeric())
+            (1..goal.word_count()).contains(&index)
+                && goal.word(index).starts_with(|c: char| c.is_uppercase() || c.is_numeric())
         };
         let is_missed = |index: usize| is_title(index) && !words.has(index) && self.matcher.content.has(index);
         words.iter().any(|index| is_title(index) && (is_missed(index + 1) || is_missed(index - 1)))

@@ -15,7 +15,10 @@ impl Situation<'_> {
         let mut sheet = Sheet::new("word", WORD);
         sheet.flag("first", index == 0);
         sheet.level("from the end", goal.word_count() - 1 - index, 3);
-        sheet.flag("last clause", goal.words.iter().rfind(|word| word.range.len() > 1).is_some_and(|end| end.clause == word.clause));
+        sheet.flag(
+            "last clause",
+            goal.words.iter().rfind(|word| word.range.len() > 1).is_some_and(|end| end.clause == word.clause),
+        );
         sheet.flag("quoted", word.quote.is_some());
         sheet.flag("opens quote", word.quote.as_ref().is_some_and(|quote| quote.start == word.range.start));
         sheet.flag("closes quote", word.quote.as_ref().is_some_and(|quote| quote.end == word.range.end));

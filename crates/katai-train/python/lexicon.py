@@ -1,0 +1,64 @@
+"""Distil one vector a word from the base model, and store them with the vocabulary and the thesaurus."""
+
+import argparse
+import re
+from collections import Counter
+from pathlib import Path
+
+import torch
+from safetensors.torch import save_file
+from transformers import AutoModel, AutoTokenizer
+
+BASE_MODEL = "ibm-granite/granite-embedding-small-english-r2"
+DATA = Path(__file__).parent.parent / "data"
+WIDTH = 160
+UNIT = 400  # The stored length of each vector; `Lexicon` divides by it.
+MARKS = list(",.;:!?()[]=-+>/&×✕«»‹›←→⋮…")
+# Names and sample text stand for words never seen, so they earn no place among the words that are fine-tuned.
+SAMPLE_FILES = {"values.toml"}
+
+
+def vocabulary(tokens: list[str]) -> list[str]:
+    """The words of interfaces and goals first, commonest first, then the base model's whole words."""
+    counts: Counter[str] = Counter()
+    for path in sorted(DATA.iterdir()):
+        if path.name not in SAMPLE_FILES:
+            text = re.sub(r'^names = .*$|values = "[^"]*"|\{\w+\}', " ", path.read_text(), flags=re.MULTILINE)
+            counts.update(re.findall(r"[a-z]+", text.lower()))
+    whole_words = sorted({token[1:].lower() for token in tokens if re.fullmatch("Ġ[A-Za-z]+", token)})
+    return list(dict.fromkeys([*MARKS, *"0123456789", *(word for word, _ in counts.most_common()), *whole_words]))
+
+
+@torch.inference_mode()
+def distil() -> tuple[list[str], torch.Tensor]:
+    tokenizer = AutoTokenizer.from_pretrained(BASE_MODEL)
+    model = AutoModel.from_pretrained(BASE_MODEL, dtype=torch.float32)
+    words = vocabulary(list(tokenizer.get_vocab()))
+    spaced = [f" {word}" for word in words]
+    lengths = torch.tensor([len(ids) for ids in tokenizer(spaced)["input_ids"]])
+    vectors = torch.empty(len(words), model.config.hidden_size)
+    for batch in lengths.argsort(stable=True).split(512):
+        with torch.autocast("cpu", torch.bfloat16):
+            output = model(**tokenizer([spaced[index] for index in batch], padding=True, return_tensors="pt"))
+        vectors[batch] = output.last_hidden_state[:, 0].float()
+
+    # Half-whitening spreads the vectors out, so that unrelated words have a cosine near zero.
+    vectors = torch.nn.functional.normalize(vectors)
+    left, strengths, _ = torch.linalg.svd(vectors - vectors.mean(0), full_matrices=False)
+    vectors = torch.nn.functional.normalize(left[:, :WIDTH] * strengths[:WIDTH].sqrt())
+    return ["<pad>", "<unk>", *words], torch.cat([torch.zeros(2, WIDTH), vectors])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    args = parser.parse_args()
+    words, vectors = distil()
+    texts = {"lexicon.words": "\n".join(words).encode(), "lexicon.thesaurus": (DATA / "thesaurus.txt").read_bytes()}
+    tensors = {name: torch.frombuffer(bytearray(text), dtype=torch.uint8) for name, text in texts.items()}
+    tensors["lexicon.vectors"] = (vectors * UNIT).round().clamp(-127, 127).to(torch.int8).contiguous()
+    save_file(tensors, args.out)
+
+
+if __name__ == "__main__":
+    main()

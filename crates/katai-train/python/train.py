@@ -1,0 +1,140 @@
+"""Train the built-in model on the shards that `katai-train simulate` writes, and export it for the engine."""
+
+import argparse
+import itertools
+import random
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, fields
+from pathlib import Path
+
+import torch
+from model import Batch, Model, Shape
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+from torch.nn import functional
+
+MATRIX_RATE = 4e-3
+OTHER_RATE = 3e-3
+RELATION_RATE = 3e-2
+WARM_UP_STEPS = 100
+STEPS_A_REPORT = 500
+
+
+def read(shard: Path, device: torch.device) -> Iterator[Batch]:
+    stored: dict[str, dict[str, Tensor]] = {}
+    for key, tensor in load_file(shard).items():
+        index, name = key.split(".")
+        stored.setdefault(index, {})[name] = tensor
+    for index in random.sample(sorted(stored), len(stored)):
+        yield Batch.unpack(stored[index], device)
+
+
+def stream(folder: Path, device: torch.device) -> Iterator[Batch]:
+    """Always the shard read least often, so that shards written while training runs are used too."""
+    reads: dict[Path, int] = {}
+    while True:
+        shard = min(sorted(folder.glob("*.safetensors")), key=lambda path: reads.get(path, 0))
+        reads[shard] = reads.get(shard, 0) + 1
+        yield from read(shard, device)
+
+
+def score(model: Model, batch: Batch, temperature: float = 1.0) -> Tensor:
+    """The log score of the set of right actions and of the values' ends, then the accuracy of each."""
+    with torch.autocast(batch.ids.device.type, torch.bfloat16):
+        offers, ends, spans = model(batch)
+    log_p = (offers / temperature).log_softmax(1)
+    action_loss = -log_p.masked_fill(~batch.right, -torch.inf).logsumexp(1).mean()
+    value_loss = functional.cross_entropy(ends, spans, reduction="sum") / len(offers)
+    chosen_right = batch.right.gather(1, offers.argmax(1, keepdim=True)).float().mean()
+    valued = spans[:, 0] > 0
+    values_right = ((ends.argmax(1) == spans).all(1) & valued).sum()
+    return torch.stack([action_loss, value_loss, chosen_right, values_right, valued.sum()])
+
+
+def describe(totals: Tensor, count: int) -> str:
+    action_loss, value_loss, chosen_right, values_right, values = (totals / count).tolist()
+    return f"action loss {action_loss:.3f} right {chosen_right:.3f}, value loss {value_loss:.3f} right {values_right / values:.3f}"
+
+
+def optimisers(model: Model) -> list[torch.optim.Optimizer]:
+    named = dict(model.named_parameters())
+    matrices = [named.pop(name) for name in list(named) if name.startswith("head.") and named[name].dim() == 2]
+    relations = [named.pop("links"), named.pop("distances")]
+    tuned = {"params": [named.pop("tuned")], "weight_decay": 0.1}
+    groups = [{"params": list(named.values())}, {"params": relations, "lr": RELATION_RATE}, tuned]
+    return [
+        torch.optim.Muon(matrices, lr=MATRIX_RATE, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(groups, lr=OTHER_RATE, betas=(0.9, 0.99), weight_decay=0, fused=True),
+    ]
+
+
+def export(model: Model, args: argparse.Namespace) -> None:
+    with safe_open(next(args.shards.glob("*.safetensors")), "pt") as shard:
+        metadata = shard.metadata() | {name: str(value) for name, value in asdict(model.shape).items()}
+    weights = {name: tensor.half().cpu() for name, tensor in model.state_dict().items()}
+    partial = args.out.with_suffix(".partial")
+    save_file(weights | load_file(args.lexicon), partial, metadata)
+    partial.replace(args.out)
+
+
+def train(model: Model, batches: Iterator[Batch], args: argparse.Namespace) -> None:
+    steppers = optimisers(model)
+    groups = [(group, group["lr"] * args.rate) for stepper in steppers for group in stepper.param_groups]
+    totals, started = torch.zeros(5), time.monotonic()
+    for step in itertools.count(1):
+        done = step / args.steps if args.minutes is None else (time.monotonic() - started) / (60 * args.minutes)
+        if done > 1:
+            break
+        for group, rate in groups:
+            group["lr"] = rate * min(step / WARM_UP_STEPS, 1, (1 - done) / args.cool_down + 0.01)
+        for batch in itertools.islice(batches, args.accumulate):
+            scores = score(model, batch)
+            (scores[0] + 0.5 * scores[1]).backward()
+            totals += scores.detach().cpu() / args.accumulate
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 2.0 * args.accumulate)
+        for stepper in steppers:
+            stepper.step()
+            stepper.zero_grad()
+        if step % (STEPS_A_REPORT // args.accumulate) == 0:
+            report = describe(totals, STEPS_A_REPORT // args.accumulate)
+            print(f"step {step} at {time.monotonic() - started:.0f} s: {report}", flush=True)
+            totals.zero_()
+            export(model, args)
+    print(f"trained on {step * args.accumulate} batches")
+    export(model, args)
+
+
+def parse_args() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("lexicon", type=Path)
+    parser.add_argument("shards", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--resume", type=Path, help="start from an exported model")
+    parser.add_argument("--steps", type=int, default=15000)
+    parser.add_argument("--minutes", type=float, help="train for this long instead of a number of steps")
+    parser.add_argument("--accumulate", type=int, default=2, help="batches a step")
+    parser.add_argument("--rate", type=float, default=1.0, help="scales the learning rates")
+    parser.add_argument("--cool-down", type=float, default=0.6, help="the share of the run in which they fall")
+    parser.add_argument("--seed", type=int, default=0)
+    for field in fields(Shape):
+        parser.add_argument(f"--{field.name.replace('_', '-')}", type=int, default=field.default)
+    return parser.parse_args()
+
+
+def main() -> None:
+    args = parse_args()
+    torch.set_flush_denormal(True)
+    random.seed(args.seed)
+    torch.manual_seed(args.seed)
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    shape = Shape(**{field.name: getattr(args, field.name) for field in fields(Shape)})
+    model = Model(shape, load_file(args.lexicon)["lexicon.vectors"]).to(device)
+    if args.resume:
+        model.load_state_dict({name: t for name, t in load_file(args.resume).items() if not name.startswith("lexicon.")})
+    train(model, stream(args.shards, device), args)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+//! Turns an episode into what the model reads and what it should answer, through the product's own briefer.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use katai_brief::{Brief, Briefer, Lexicon};
+use katai_core::{Action, Operation};
+
+use crate::episode::{Episode, Turn};
+
+pub struct Example {
+    pub brief: Brief,
+    /// For each offer, whether it is right.
+    pub right: Vec<bool>,
+    /// For some fields' rows, the words to type there, or `None` when the goal has no value for it.
+    pub values: Vec<(usize, Option<RangeInclusive<usize>>)>,
+}
+
+/// One example a turn, with `None` where the shortlist missed every right action. Nothing if the goal cannot be read.
+pub fn examples(episode: &Episode, lexicon: &Arc<Lexicon>, limit: usize) -> Option<Vec<Option<Example>>> {
+    let mut briefer = Briefer::new(&episode.goal, lexicon.clone()).ok()?;
+    let mut examples = Vec::new();
+    for (index, turn) in episode.turns.iter().enumerate() {
+        if let Some(previous) = index.checked_sub(1).map(|index| &episode.turns[index]) {
+            briefer.record(&previous.snapshot, &previous.taken, &turn.snapshot);
+        }
+        let example = example(&mut briefer, turn, limit)?;
+        examples.push(example.right.contains(&true).then_some(example));
+    }
+    Some(examples)
+}
+
+fn example(briefer: &mut Briefer, turn: &Turn, limit: usize) -> Option<Example> {
+    let brief = briefer.brief(&turn.snapshot, limit, None);
+    let address = |action: &Action| {
+        let element = turn.snapshot.element(action.target?)?;
+        (action.operation == Operation::Click && !element.href.is_empty()).then_some(&element.href)
+    };
+    let answers = |offer: &Action, right: &Action| {
+        let same_target = offer.target == right.target && (offer.operation.types() || offer.text == right.text);
+        offer.operation == right.operation
+            && (same_target || address(offer).is_some_and(|href| Some(href) == address(right)))
+    };
+    let mut values = Vec::new();
+    for offer in brief.offers.iter().filter(|offer| offer.action.operation == Operation::TypeText) {
+        match turn.right.iter().find(|right| right.operation.types() && right.target == offer.action.target) {
+            Some(Action { text: Some(text), .. }) => values.push((offer.row, Some(briefer.locate(text)?))),
+            _ if offer.action.target.is_some_and(|field| turn.valueless.contains(&field)) => {
+                values.push((offer.row, None))
+            }
+            _ => {}
+        }
+    }
+    let right = brief.offers.iter().map(|offer| turn.right.iter().any(|right| answers(&offer.action, right))).collect();
+    Some(Example { brief, right, values })
+}

@@ -1,1 +1,0 @@
-//! Makes the data for Katai's built-in model.
