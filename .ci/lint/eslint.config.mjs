@@ -9,6 +9,7 @@ export default defineConfig(
   js.configs.recommended,
   { files: ["**/*.{ts,tsx}"], extends: [typescript.configs.strict] },
   { files: ["**/*.{js,jsx,ts,tsx}"], languageOptions: { globals: globals.browser } },
+  { files: ["**/*.jsx"], languageOptions: { parserOptions: { ecmaFeatures: { jsx: true } } } },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
   { rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" } },
 );

@@ -1,11 +1,13 @@
 //! DONE is a claim. This checks it against what the run did and what the page shows.
 
+mod edit;
 mod goal;
 
 use katai_browser::{Challenge, Diff};
-use katai_core::{Action, Element, Form, InputKind, NoticeKind, Operation, Region, Role, Snapshot, State};
+use katai_core::{Action, Element, InputKind, NoticeKind, Operation, Region, Role, Snapshot, State};
 use serde::Serialize;
 
+use self::edit::Edit;
 use self::goal::{Goal, mentions};
 use crate::event::{name, target};
 use crate::guard::commits;
@@ -40,21 +42,6 @@ pub enum Doubt {
     Unused(String),
     #[error(transparent)]
     Challenge(Challenge),
-}
-
-struct Edit {
-    field: Element,
-    form: Option<Form>,
-}
-
-impl Edit {
-    fn posts(&self) -> bool {
-        self.form.as_ref().is_some_and(|form| form.posts)
-    }
-
-    fn filters(&self) -> bool {
-        self.form.as_ref().map_or(self.field.role == Role::Searchbox, |form| form.searches)
-    }
 }
 
 pub struct Truth {
@@ -97,54 +84,28 @@ impl Truth {
         touched.extend(element.iter().flat_map(|it| [name(it), &it.value, before.row_of(it), before.section_of(it)]));
         self.unused.retain(|value| !touched.iter().any(|text| mentions(text, value)));
 
-        let form = element.and_then(|element| before.form_of(element));
-        let browses =
-            element.is_some_and(|element| element.role == Role::Link) || form.is_some_and(|form| form.searches);
-        let responds = element.is_some() || action.operation == Operation::Wait;
-        if commits(before, action) || responds && !browses {
+        let browses = element.is_some_and(|element| browses(before, element));
+        if commits(before, action) || !browses && (element.is_some() || action.operation == Operation::Wait) {
             let errors = diff.notices.iter().filter(|notice| notice.kind == NoticeKind::Error);
             self.complaints.extend(errors.map(|notice| notice.text.clone()));
         }
         let Some(element) = element else { return };
-        let confirmed = diff.notices.iter().any(|notice| notice.kind == NoticeKind::Success);
         if edits(action, element) {
-            self.edited(Edit { field: element.clone(), form: form.cloned() }, confirmed, &diff, after);
+            let edit = Edit::of(element, before);
+            self.unsent.retain(|earlier| earlier.field.id != element.id);
+            self.unsent.extend(edit.needs_sending(&self.goal, after, &diff).then_some(edit));
         } else if presses(action, element) {
-            let submits = element.is(State::SUBMITS) || action.operation == Operation::PressEnter;
-            // Following a link abandons a form, but it is one way to finish a search.
-            let left = |edit: &Edit| !holds(after, edit) && (!browses || !edit.posts());
-            let searched = |edit: &Edit| edit.filters() && diff.url.is_some();
-            let took = |edit: &Edit| submits && edit.form.as_ref() == form || confirmed || left(edit) || searched(edit);
-            let (sent, unsent): (Vec<_>, _) = std::mem::take(&mut self.unsent).into_iter().partition(took);
-            self.unsent = unsent;
-            self.challenged =
-                !browses && Challenge::on(after).is_some() && (self.challenged || Challenge::on(before).is_none());
+            let enter = action.operation == Operation::PressEnter;
+            let goes =
+                |edit: &mut Edit| edit.is_sent_by(element, enter, before) || edit.is_settled(after, &diff, browses);
+            let sent: Vec<_> = self.unsent.extract_if(.., goes).collect();
             if !sent.is_empty() {
                 self.sent = sent;
             }
+            let was_there = Challenge::on(before).is_some() && !self.challenged;
+            self.challenged = !browses && !was_there && Challenge::on(after).is_some();
             self.asked_to_confirm = commits(before, action) && !asks_to_confirm(before) && asks_to_confirm(after);
         }
-    }
-
-    fn edited(&mut self, edit: Edit, confirmed: bool, diff: &Diff, after: &Snapshot) {
-        let (posts, filters) = (edit.posts(), edit.filters());
-        let applied = confirmed
-            || diff.url.is_some()
-            || edit.field.role == Role::Switch && !self.goal.sends
-            || (filters || !posts && !edit.field.is_typeable() && !self.goal.sends) && shows_results(diff, after);
-        self.unsent.retain(|earlier| earlier.field.id != edit.field.id);
-        if !applied && (filters && edit.field.is_typeable() || self.awaits_a_button(after, &edit)) {
-            self.unsent.push(edit);
-        }
-    }
-
-    /// Outside a form, only a button that the goal itself names is known to be needed.
-    fn awaits_a_button(&self, page: &Snapshot, edit: &Edit) -> bool {
-        let mut buttons = page.elements.iter().filter(|element| element.role == Role::Button);
-        buttons.any(|button| {
-            let own = edit.form.is_some() && button.is(State::SUBMITS) && page.form_of(button) == edit.form.as_ref();
-            own || self.goal.names_sending(name(button))
-        })
     }
 
     /// Every doubt but [`Doubt::Unused`], which needs the page's whole text.
@@ -182,18 +143,18 @@ impl Truth {
     /// A form that was emptied after it went marks its required fields as wrong, which says nothing.
     fn invalid_field<'a>(&self, page: &'a Snapshot) -> Option<&'a Element> {
         let edits = || self.sent.iter().chain(&self.unsent);
-        let still_filled = |edit: &Edit| again(page, edit).is_some_and(|field| !field.value.is_empty());
+        let still_filled = |edit: &Edit| edit.field_on(page).is_some_and(|field| !field.value.is_empty());
         page.elements.iter().filter(|field| field.is(State::INVALID)).find(|field| {
-            let own = edits().any(|edit| edit.form.as_ref() == page.form_of(field) && still_filled(edit));
+            let own = edits().any(|edit| edit.is_beside(field, page) && still_filled(edit));
             own && !(self.goal.only_fills && field.value.is_empty())
         })
     }
 
     fn asks_again(&self, page: &Snapshot) -> bool {
-        let asked = |edit: &Edit| edit.field.input == InputKind::Password && again(page, edit).is_some();
+        let asked = |edit: &Edit| edit.field.input == InputKind::Password && edit.field_on(page).is_some();
         let answered = page.notices.iter().any(|notice| notice.kind != NoticeKind::Error);
         // Registering may lead on to a sign-in form, with a password field of its own.
-        let same_form = self.sent.iter().all(|edit| again(page, edit).is_some());
+        let same_form = self.sent.iter().all(|edit| edit.field_on(page).is_some());
         self.sent.iter().any(asked) && same_form && !answered && !self.goal.only_fills
     }
 }
@@ -213,25 +174,11 @@ fn is_way_out(element: &Element) -> bool {
     WAYS_OUT.iter().any(|word| element.name.eq_ignore_ascii_case(word))
 }
 
-/// The edited field, also after a reload has given it a new ref.
-fn again<'a>(page: &'a Snapshot, edit: &Edit) -> Option<&'a Element> {
-    let same = |field: &&Element| {
-        (field.role, field.input, &field.name) == (edit.field.role, edit.field.input, &edit.field.name)
-    };
-    page.elements.iter().filter(same).find(|field| page.form_of(field) == edit.form.as_ref())
-}
-
-/// Whether the edit is still there to be sent. Outside a form, nothing tells which button takes it.
-fn holds(page: &Snapshot, edit: &Edit) -> bool {
-    let kept = page.element(edit.field.id).is_some_and(|field| !field.is_typeable() || !field.value.is_empty());
-    kept && edit.form.is_some()
-}
-
-/// Whether the page changed beyond the field and its suggestions, as it does under a live filter.
-fn shows_results(diff: &Diff, after: &Snapshot) -> bool {
-    let suggests = after.elements.iter().any(|element| element.region == Region::Popup);
-    let moved = [diff.added.len(), diff.removed.len(), diff.text_added.len(), diff.text_removed.len()];
-    !suggests && moved.iter().any(|&count| count > 0)
+/// Following a link or searching, as opposed to pressing something that is only dressed as a link.
+fn browses(page: &Snapshot, element: &Element) -> bool {
+    let leads_somewhere =
+        !element.href.is_empty() && !element.href.ends_with('#') && !element.href.starts_with("javascript:");
+    leads_somewhere || page.form_of(element).is_some_and(|form| form.searches)
 }
 
 fn asks_to_confirm(page: &Snapshot) -> bool {

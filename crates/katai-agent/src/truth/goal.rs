@@ -15,6 +15,8 @@ pub struct Goal {
     pub values: Vec<String>,
     /// It says to save, send or the like.
     pub sends: bool,
+    /// It asks for something that typing alone does not do, such as searching or adding.
+    pub goes_on: bool,
     /// It asks for a form to be filled in and left.
     pub only_fills: bool,
     unquoted: String,
@@ -41,14 +43,18 @@ impl Goal {
         let sends = sending.is_match(&unquoted);
         let goes_on = sends || going_on.captures_iter(&unquoted).any(|found| found.get(2).is_none());
         let only_fills = holding_back.is_match(&unquoted) || filling.is_match(&unquoted) && !goes_on;
-        Self { text: text.to_owned(), values, sends, only_fills, unquoted }
+        Self { text: text.to_owned(), values, sends, goes_on, only_fills, unquoted }
     }
 
-    /// Whether a button's first word is one that the goal uses for sending.
-    pub fn names_sending(&self, button: &str) -> bool {
-        let word = button.split_whitespace().next().unwrap_or_default().to_lowercase();
-        SENDING.split('|').any(|verb| verb == word) && words(&self.unquoted).contains(&word)
+    pub fn says(&self, verb: &str) -> bool {
+        words(&self.unquoted).iter().any(|word| word == verb)
     }
+}
+
+/// A button's first word, if it is one for sending.
+pub fn sending_verb(button: &str) -> Option<&'static str> {
+    let word = button.split_whitespace().next()?;
+    SENDING.split('|').find(|verb| verb.eq_ignore_ascii_case(word))
 }
 
 /// Whether `text` has every word of `value`, whatever their case and punctuation. A secret must be there by name.

@@ -1,4 +1,4 @@
-use katai_core::Ref;
+use katai_core::{Form, Ref};
 
 use super::*;
 use crate::testing::{click, control, field, page, saying, submit, typing};
@@ -115,7 +115,7 @@ fn an_error_counts_when_a_step_provoked_it() {
     let refused = saying(&filled, NoticeKind::Error, "No such city");
     let steps = [(typing(1, "Oslo"), &filled), (click(2), &refused)];
     assert_eq!(doubt_after("Move to Oslo", &empty, &steps), Some(Doubt::Complaint("No such city".into())));
-    let index = page("", &[control(1, Role::Link, "Guide")]);
+    let index = page("", &[Element { href: "https://example.org/guide".into(), ..control(1, Role::Link, "Guide") }]);
     assert_eq!(
         doubt_after("Open the guide", &index, &[(click(1), &saying(&empty, NoticeKind::Error, "Take care"))]),
         None
@@ -160,4 +160,22 @@ fn an_error_page_is_no_success() {
     let missing = page("", &[Element { state: State::TOP_HEADING, ..control(1, Role::Heading, "Page not found") }]);
     assert_eq!(doubt_after("Open it", &missing, &[]), Some(Doubt::ErrorPage("page not found".into())));
     assert_eq!(doubt_after("Open the help on page not found errors", &missing, &[]), None);
+}
+
+#[test]
+fn a_scripted_save_button_sends_its_form() {
+    let with = |value| page("", &[field(1, "City", value), Element { state: State::empty(), ..submit(2, "Save") }]);
+    let (empty, filled) = (with(""), with("Oslo"));
+    assert_eq!(doubt_after("Set Oslo and save", &empty, &[(typing(1, "Oslo"), &filled)]), unsent("City"));
+    assert_eq!(doubt_after("Set Oslo and save", &empty, &[(typing(1, "Oslo"), &filled), (click(2), &filled)]), None);
+}
+
+#[test]
+fn a_lone_field_waits_for_enter_only_when_the_goal_asks_for_more_than_a_value() {
+    let with = |value| page("", &[Element { form: None, ..field(1, "City", value) }]);
+    let (empty, filled) = (with(""), with("Oslo"));
+    let typed = (typing(1, "Oslo"), &filled);
+    assert_eq!(doubt_after("Set the city to Oslo", &empty, std::slice::from_ref(&typed)), None);
+    assert_eq!(doubt_after("Add Oslo", &empty, std::slice::from_ref(&typed)), unsent("City"));
+    assert_eq!(doubt_after("Add Oslo", &empty, &[typed, (Action::on(Operation::PressEnter, Ref(1)), &empty)]), None);
 }

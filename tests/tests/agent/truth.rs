@@ -1,0 +1,95 @@
+//! DONE is a claim.
+
+use katai::Status;
+
+use crate::*;
+
+const SEND_HELLO: &str = "Send the message 'Hello'";
+
+fn sending() -> Script {
+    Script::of(&[fill("Message", "Hello"), click("Send message"), DONE])
+}
+
+fn scripted_form(on_submit: &str) -> String {
+    let script = format!("document.forms[0].onsubmit = async (event) => {{ event.preventDefault(); {on_submit} }}");
+    format!("{}<div id=out></div><script>{script}</script>", contact_form("/send"))
+}
+
+#[tokio::test]
+async fn a_form_that_was_not_sent_is_unconfirmed_and_is_not_sent_on_a_long_shot() {
+    let site = site_with(&[("/", &contact_form("/send"))]).await;
+    let script = Script::weighing(&[&[fill("Message", "Hello")], &[DONE.at(0.9), click("Send message").at(0.1)]]);
+    assert_ended(&run(&site, task(SEND_HELLO), script).await, Status::Unconfirmed, "was not sent");
+    assert!(posts(&site).is_empty());
+}
+
+#[tokio::test]
+async fn an_early_claim_carries_on_to_the_goal() {
+    let site = site_with(&[("/", &contact_form("/send"))]).await;
+    let script = Script::weighing(&[
+        &[DONE.at(0.9), fill("Message", "Hello").at(0.1)],
+        &[DONE.at(0.6), click("Send message").at(0.4)],
+        &[DONE],
+    ]);
+    assert_ended(&run(&site, task(SEND_HELLO), script).await, Status::Done, "");
+    assert_eq!(posts(&site), ["message=Hello"]);
+}
+
+#[tokio::test]
+async fn a_submission_that_fails_is_unconfirmed() {
+    let complaining = scripted_form("out.innerHTML = '<p role=alert class=error>Error: the message is too short</p>'");
+    let incomplete = contact_form("/send").replace("<button>", "<label>Name <input required></label><button>");
+    for (page, reason) in [(contact_form(BROKEN), "HTTP 500"), (complaining, "too short"), (incomplete, "Name")] {
+        let site = site_with(&[("/", &page)]).await;
+        assert_ended(&run(&site, task(SEND_HELLO), sending()).await, Status::Unconfirmed, reason);
+    }
+}
+
+#[tokio::test]
+async fn a_submission_that_is_never_answered_is_unconfirmed() {
+    let site = site_with(&[("/", &scripted_form(&format!("await fetch('{HANGING}', {{ method: 'POST' }})")))]).await;
+    assert_ended(&run(&site, task(SEND_HELLO), sending()).await, Status::Unconfirmed, "has not answered");
+}
+
+#[tokio::test]
+async fn a_wrong_password_is_no_success() {
+    let login =
+        "<form method=post><label>Password <input type=password name=pw></label><button>Sign in</button></form>";
+    let site = site_with(&[("/", login)]).await;
+    let script = Script::of(&[fill("Password", "{{password}}"), click("Sign in"), DONE]);
+    assert_ended(&run(&site, task("Sign in with {{password}}"), script).await, Status::Unconfirmed, "still asks");
+}
+
+#[tokio::test]
+async fn honest_successes_stand() {
+    let filter = "<form role=search><input type=search aria-label=Filter
+        oninput='for (const li of list.children) li.hidden = !li.textContent.includes(this.value)'><button>Go</button></form>
+        <ul id=list><li>Pears<li>Plums</ul>";
+    let toggle = "<label><input type=checkbox> Dark mode</label>";
+    let far_down = "<a href=/terms>Terms</a>";
+    let emptied = scripted_form("event.target.message.value = ''; out.textContent = 'Got it'");
+    for (page, goal, steps) in [
+        (filter, "Show only 'Plums'", &[fill("Filter", "Plums"), DONE][..]),
+        (toggle, "Turn on dark mode", &[click("Dark mode"), DONE]),
+        (&contact_form("/send"), "Type 'Hello' as the message", &[fill("Message", "Hello"), DONE]),
+        (&emptied, SEND_HELLO, &[fill("Message", "Hello"), click("Send message"), DONE]),
+        (far_down, "Open the page that mentions 'late fees'", &[click("Terms"), DONE]),
+    ] {
+        let site = site_with(&[("/", page), ("/terms", "<p style='margin-top:3000px'>There are no late fees.")]).await;
+        assert_ended(&run(&site, task(goal), Script::of(steps)).await, Status::Done, "");
+    }
+}
+
+#[tokio::test]
+async fn an_expectation_is_the_whole_test() {
+    let site = site_with(&[("/", &contact_form("/send"))]).await;
+    for (text, url, status, reason) in [
+        ("your MESSAGE was sent", "/s*d", Status::Done, ""),
+        ("Order placed", "/send", Status::Unconfirmed, "Order placed"),
+        ("Thank you", "/receipt", Status::Unconfirmed, "/receipt"),
+    ] {
+        let mut task = task("Send the message 'Hello', as in 'a letter'");
+        task.expect = katai::Expect { texts: vec![text.into()], url: Some(url.into()) };
+        assert_ended(&run(&site, task, sending()).await, status, reason);
+    }
+}

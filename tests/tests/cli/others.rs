@@ -1,0 +1,32 @@
+//! `decide`, `verify`, `models` and `doctor`.
+
+use katai_tests::command::{Katai, example};
+
+#[test]
+fn decide_answers_a_request_from_a_file_or_stdin() {
+    let request = std::fs::read_to_string(example("request.json")).unwrap();
+    let from_file = Katai::new(&["decide", &example("request.json"), "--repeat", "3"]).finish().json();
+    let from_stdin =
+        Katai::new(&["decide", "-"]).stdin(&format!("\u{feff}{}", request.replace('\n', "\r\n"))).finish().json();
+    assert_eq!(from_file["answers"]["operation"]["choice"], "CLICK");
+    assert_eq!(from_file["answers"]["click_target"]["choice"], "3");
+    assert_eq!(from_file["answers"], from_stdin["answers"]);
+    assert!(from_file["latency_ms"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn verify_passes_and_models_lists_the_built_in_one_as_ready() {
+    let verify = Katai::new(&["verify"]).finish();
+    assert!(verify.status.success() && verify.stdout.contains("answers match"), "{}{}", verify.stdout, verify.stderr);
+    let models = Katai::new(&["models"]).finish().stdout;
+    assert!(models.lines().any(|line| line.starts_with("builtin") && line.contains("ready")), "{models}");
+}
+
+#[test]
+fn doctor_passes_here_and_prints_the_fix_for_what_is_wrong() {
+    let healthy = Katai::new(&["doctor"]).finish();
+    assert!(healthy.status.success(), "{}", healthy.stdout);
+    let ill = Katai::new(&["doctor"]).env("KATAI_CHROME", "./no-chrome").env("MAX_STEPS", "many").finish();
+    assert_eq!((ill.status.code(), ill.stdout.matches("Fix").count()), (Some(1), 2), "{}", ill.stdout);
+    assert!(ill.stdout.contains("set KATAI_CHROME") && ill.stdout.contains("MAX_STEPS"));
+}
