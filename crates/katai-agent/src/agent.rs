@@ -16,7 +16,7 @@ use crate::task::{Task, address};
 use crate::truth::{Doubt, Truth};
 
 /// How many times a claim of DONE waits for the site's answer to the last step.
-const WAITS_FOR_AN_ANSWER: usize = 6;
+const WAITS_FOR_AN_ANSWER: usize = 2;
 
 /// Carries out one task in one session.
 pub struct Agent {
@@ -26,9 +26,8 @@ pub struct Agent {
     guard: Guard,
     truth: Truth,
     page: Arc<Snapshot>,
-    /// The last step that did something committed the user, and these are the requests still open.
-    committed: bool,
-    pending: Vec<Pending>,
+    /// What the last step left unfinished, if success depends on it.
+    awaited: Option<Pending>,
     steps: Vec<Step>,
     /// A step whose input may have reached the page, though its outcome is not known.
     under_way: Option<Step>,
@@ -73,8 +72,7 @@ impl Agent {
             truth: Truth::new(task.goal()),
             task,
             page,
-            committed: false,
-            pending: Vec::new(),
+            awaited: None,
             steps: Vec::new(),
             under_way: None,
             ending: None,
@@ -111,7 +109,7 @@ impl Agent {
     pub async fn act(&mut self, prediction: Prediction) -> Result<(), Ending> {
         self.ending.clone().map_or(Ok(()), Err)?;
         let result = match prediction.step().operation {
-            Operation::Done => self.check_claim().await,
+            Operation::Done => self.check_claim(prediction.proposal).await,
             Operation::Blocked => Err(Ending::GaveUp),
             _ => self.carry_out(prediction).await,
         };
@@ -164,31 +162,44 @@ impl Agent {
             outcome => outcome,
         };
         self.under_way = None;
-        match outcome {
-            Outcome::Acted(effect) => self.acted(&before, plan, *effect).await,
-            Outcome::Stopped(Obstacle::NeedsApproval(approval)) => Err(Ending::NeedsApproval(approval.into())),
-            Outcome::Stopped(Obstacle::NeedsHuman(challenge)) => Err(Ending::NeedsHuman(challenge)),
-            Outcome::Stopped(
-                obstacle @ (Obstacle::Stale | Obstacle::Covered { .. } | Obstacle::Disabled | Obstacle::Unfit(_)),
-            ) => {
-                self.guard.stopped(&before, &plan.chosen, &obstacle)?;
+        let effect = match outcome {
+            Outcome::Acted(effect) => *effect,
+            Outcome::Stopped(obstacle) => return self.stopped(&plan.chosen, obstacle).await,
+        };
+        self.took_effect(&plan.given, &effect);
+        self.guard.acted(&before, &plan.chosen, &self.page);
+        self.planner.record(&before, &plan.given, &self.page);
+        self.steps.push(plan.step.clone());
+        self.task.events.emit(&Event::Acted { number: self.steps.len(), step: &plan.step, change: &effect.into() })?;
+        self.photograph().await?;
+        // The site may or may not have what was sent, so sending it again is not Katai's to decide.
+        let was_cut_off = commits(&before, &plan.given) && self.awaited == Some(Pending::Load);
+        if was_cut_off { Err(Ending::Unconfirmed(Doubt::Pending(Pending::Load))) } else { Ok(()) }
+    }
+
+    fn took_effect(&mut self, action: &Action, effect: &Effect) {
+        self.truth.acted(&self.page, action, &effect.snapshot);
+        self.page = effect.snapshot.clone();
+        let matters = |pending: &&Pending| match pending {
+            Pending::Load | Pending::Download { .. } => true,
+            Pending::Request { .. } => self.truth.awaits_answer(),
+            _ => false,
+        };
+        self.awaited = effect.pending.iter().find(matters).cloned();
+    }
+
+    /// Nothing was done. Where another choice may get past the obstacle, the page is observed afresh for it.
+    async fn stopped(&mut self, action: &Action, obstacle: Obstacle) -> Result<(), Ending> {
+        match obstacle {
+            Obstacle::NeedsApproval(approval) => Err(Ending::NeedsApproval(approval.into())),
+            Obstacle::NeedsHuman(challenge) => Err(Ending::NeedsHuman(challenge)),
+            Obstacle::Stale | Obstacle::Covered { .. } | Obstacle::Disabled | Obstacle::Unfit(_) => {
+                self.guard.stopped(&self.page, action, &obstacle)?;
                 self.task.events.note(Note::Stopped(obstacle))?;
                 Ok(self.observe().await?)
             }
-            Outcome::Stopped(obstacle) => Err(Ending::Obstructed(obstacle.into())),
+            _ => Err(Ending::Obstructed(obstacle.into())),
         }
-    }
-
-    async fn acted(&mut self, before: &Arc<Snapshot>, plan: Plan, effect: Effect) -> Result<(), Ending> {
-        self.page = effect.snapshot.clone();
-        self.pending = effect.pending.clone();
-        self.committed = commits(before, &plan.given) || self.committed && plan.given.operation == Operation::Wait;
-        self.guard.acted(before, &plan.chosen, &self.page);
-        self.truth.acted(before, &plan.given, &self.page);
-        self.planner.record(before, &plan.given, &self.page);
-        self.steps.push(plan.step.clone());
-        self.task.events.emit(&Event::Acted { number: self.steps.len(), step: &plan.step, change: &effect.into() })?;
-        Ok(self.photograph().await?)
     }
 
     /// The user approved a request that had been stopped. The step is taken again only if it would send the same.
@@ -205,11 +216,29 @@ impl Agent {
     }
 
     /// Ends the run if the claim stands. If it does not, the run carries on for as long as the guard lets it.
-    async fn check_claim(&mut self) -> Result<(), Ending> {
-        self.await_answer().await?;
-        match self.doubt().await? {
+    async fn check_claim(&mut self, claim: Proposal) -> Result<(), Ending> {
+        let (claimed_on, awaited) = (claim.snapshot().clone(), self.awaited.clone());
+        let action = claim.action().clone();
+        // The session reads the page again, and lets no claim pass over a request that the gate has stopped.
+        match self.session.act(claim).await? {
+            Outcome::Acted(effect) => self.took_effect(&action, &effect),
+            Outcome::Stopped(obstacle) => return self.stopped(&action, obstacle).await,
+        }
+        self.awaited = awaited;
+        let wait = Action::new(Operation::Wait);
+        for _ in 0..WAITS_FOR_AN_ANSWER {
+            if matches!(self.awaited, None | Some(Pending::Load)) {
+                break;
+            }
+            match self.session.act(Proposal::new(self.page.clone(), wait.clone())).await? {
+                Outcome::Acted(effect) => self.took_effect(&wait, &effect),
+                Outcome::Stopped(obstacle) => return self.stopped(&wait, obstacle).await,
+            }
+        }
+        match self.doubt(&claimed_on).await? {
             None => Err(Ending::Done),
             Some(Doubt::Challenge(challenge)) => Err(Ending::NeedsHuman(challenge)),
+            Some(doubt @ Doubt::Pending(_)) => Err(Ending::Unconfirmed(doubt)),
             Some(doubt) => {
                 self.guard.doubted(&self.page, &doubt)?;
                 Ok(self.task.events.note(Note::Doubted(doubt))?)
@@ -217,41 +246,20 @@ impl Agent {
         }
     }
 
-    async fn await_answer(&mut self) -> Result<(), Error> {
-        let wait = Action::new(Operation::Wait);
-        for _ in 0..WAITS_FOR_AN_ANSWER {
-            if self.unanswered().is_none() {
-                break;
-            }
-            let Outcome::Acted(effect) = self.session.act(Proposal::new(self.page.clone(), wait.clone())).await? else {
-                self.observe().await?;
-                continue;
-            };
-            self.truth.acted(&self.page, &wait, &effect.snapshot);
-            (self.page, self.pending) = (effect.snapshot, effect.pending);
-        }
-        let before = self.page.clone();
-        self.observe().await?;
-        self.truth.acted(&before, &wait, &self.page);
-        Ok(())
-    }
-
-    fn unanswered(&self) -> Option<&Pending> {
-        let awaited = |pending: &&Pending| matches!(pending, Pending::Request { .. } | Pending::Download { .. });
-        self.pending.iter().find(awaited).filter(|_| self.committed)
-    }
-
-    async fn doubt(&mut self) -> Result<Option<Doubt>, Error> {
+    async fn doubt(&mut self, claimed_on: &Snapshot) -> Result<Option<Doubt>, Error> {
         let expect = &self.task.expect;
         let (doubt, texts, unmet): (_, _, fn(String) -> Doubt) = if expect.is_given() {
             let url = expect.unmet_by(&self.page.url).map(|pattern| Doubt::ExpectedUrl(pattern.into()));
             (url, expect.texts.clone(), Doubt::ExpectedText)
         } else {
-            let pending = self.unanswered().map(|pending| Doubt::Pending(pending.to_string()));
-            (self.truth.doubt(&self.page).or(pending), self.truth.unused(&self.page), Doubt::Unused)
+            let pending = self.awaited.clone().map(Doubt::Pending);
+            (pending.or_else(|| self.truth.doubt(&self.page)), self.truth.unused(&self.page), Doubt::Unused)
         };
         for text in texts.into_iter().filter(|_| doubt.is_none()) {
-            if !self.session.contains_text(&text).await? {
+            // An alert or a toast has gone by now.
+            let flashed =
+                claimed_on.notices.iter().any(|notice| notice.text.to_lowercase().contains(&text.to_lowercase()));
+            if !flashed && !self.session.contains_text(&text).await? {
                 return Ok(Some(unmet(text)));
             }
         }

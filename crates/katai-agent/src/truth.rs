@@ -3,11 +3,11 @@
 mod edit;
 mod goal;
 
-use katai_browser::{Challenge, Diff};
-use katai_core::{Action, Element, InputKind, NoticeKind, Operation, Region, Role, Snapshot, State};
+use katai_browser::{Challenge, Diff, Pending};
+use katai_core::{Action, Element, InputKind, Notice, NoticeKind, Operation, Region, Role, Snapshot, State};
 use serde::Serialize;
 
-use self::edit::Edit;
+use self::edit::{Edit, confirms};
 use self::goal::{Goal, mentions};
 use crate::event::{name, target};
 use crate::guard::commits;
@@ -36,14 +36,15 @@ pub enum Doubt {
     Unsent(String),
     #[error("a dialog still asks whether to go ahead")]
     Unanswered,
-    #[error("the site has not answered {0}")]
-    Pending(String),
+    #[error("the site has not answered: {0} did not finish")]
+    Pending(Pending),
     #[error("“{0}” from the goal was not typed, chosen or seen")]
     Unused(String),
     #[error(transparent)]
     Challenge(Challenge),
 }
 
+#[derive(Default)]
 pub struct Truth {
     goal: Goal,
     /// The goal's quoted values and secrets that no step has used yet.
@@ -54,6 +55,12 @@ pub struct Truth {
     sent: Vec<Edit>,
     /// Error messages that appeared in answer to a step. Those that a page merely contains do not count.
     complaints: Vec<String>,
+    /// Nothing has been done since the last sending.
+    just_sent: bool,
+    /// The page has moved on or confirmed since then.
+    answered: bool,
+    /// How the last sending failed. It stands until the next one, wherever the run goes meanwhile.
+    refusal: Option<Doubt>,
     /// What the last button was met with: a challenge, or a request to confirm.
     challenged: bool,
     asked_to_confirm: bool,
@@ -62,16 +69,7 @@ pub struct Truth {
 impl Truth {
     pub fn new(goal: &str) -> Self {
         let goal = Goal::read(goal);
-        let unused = goal.values.clone();
-        Self {
-            goal,
-            unused,
-            unsent: vec![],
-            sent: vec![],
-            complaints: vec![],
-            challenged: false,
-            asked_to_confirm: false,
-        }
+        Self { unused: goal.values.clone(), goal, ..Self::default() }
     }
 
     /// `action` has its text as the goal gave it.
@@ -84,20 +82,38 @@ impl Truth {
         touched.extend(element.iter().flat_map(|it| [name(it), &it.value, before.row_of(it), before.section_of(it)]));
         self.unused.retain(|value| !touched.iter().any(|text| mentions(text, value)));
 
-        let browses = element.is_some_and(|element| browses(before, element));
-        if commits(before, action) || !browses && (element.is_some() || action.operation == Operation::Wait) {
+        let (sends, idles) = (commits(before, action), matches!(action.operation, Operation::Wait | Operation::Done));
+        if sends || idles || element.is_some_and(|element| !browses(before, element)) {
             let errors = diff.notices.iter().filter(|notice| notice.kind == NoticeKind::Error);
             self.complaints.extend(errors.map(|notice| notice.text.clone()));
         }
-        let Some(element) = element else { return };
+        if let Some(element) = element {
+            self.used(element, action, before, after, &diff);
+        }
+        self.just_sent = sends || idles && self.just_sent;
+        if self.just_sent {
+            self.answered = confirms(&diff) || diff.url.is_some() || self.answered && !sends;
+            // An alert or a toast is soon gone, and what it said stays true.
+            let said =
+                self.refusal.take().filter(|doubt| matches!(doubt, Doubt::Complaint(_)) && !sends && !confirms(&diff));
+            self.refusal = said.or_else(|| self.failure(after));
+        }
+    }
+
+    pub fn awaits_answer(&self) -> bool {
+        self.just_sent && !self.answered
+    }
+
+    fn used(&mut self, element: &Element, action: &Action, before: &Snapshot, after: &Snapshot, diff: &Diff) {
+        let browses = browses(before, element);
         if edits(action, element) {
             let edit = Edit::of(element, before);
             self.unsent.retain(|earlier| earlier.field.id != element.id);
-            self.unsent.extend(edit.needs_sending(&self.goal, after, &diff).then_some(edit));
+            self.unsent.extend(edit.needs_sending(&self.goal, after, diff).then_some(edit));
         } else if presses(action, element) {
             let enter = action.operation == Operation::PressEnter;
             let goes =
-                |edit: &mut Edit| edit.is_sent_by(element, enter, before) || edit.is_settled(after, &diff, browses);
+                |edit: &mut Edit| edit.is_sent_by(element, enter, before) || edit.is_settled(after, diff, browses);
             let sent: Vec<_> = self.unsent.extract_if(.., goes).collect();
             if !sent.is_empty() {
                 self.sent = sent;
@@ -110,17 +126,24 @@ impl Truth {
 
     /// Every doubt but [`Doubt::Unused`], which needs the page's whole text.
     pub fn doubt(&self, page: &Snapshot) -> Option<Doubt> {
-        let complaint = || page.notices.iter().find(|notice| self.complaints.contains(&notice.text));
-        let unsent = || self.unsent.last().filter(|_| !self.goal.only_fills);
-        let challenge = Challenge::on(page).filter(|_| self.challenged);
+        let unsent = self.unsent.last().filter(|_| !self.goal.only_fills);
         let unanswered = self.asked_to_confirm && asks_to_confirm(page);
+        (Challenge::on(page).filter(|_| self.challenged).map(Doubt::Challenge))
+            .or_else(|| self.refusal.clone())
+            .or_else(|| self.failure(page))
+            .or_else(|| unsent.map(|edit| Doubt::Unsent(name(&edit.field).to_owned())))
+            .or_else(|| unanswered.then_some(Doubt::Unanswered))
+    }
+
+    fn failure(&self, page: &Snapshot) -> Option<Doubt> {
+        // A page with nothing on it but an error, such as the browser's own, is one however it was reached.
+        let is_bare = !page.elements.iter().any(|element| element.role.is_control());
+        let counts =
+            |notice: &&Notice| self.complaints.contains(&notice.text) || is_bare && notice.kind == NoticeKind::Error;
         (self.error_page(page).map(Doubt::ErrorPage))
-            .or_else(|| complaint().map(|notice| Doubt::Complaint(notice.text.clone())))
+            .or_else(|| page.notices.iter().find(counts).map(|notice| Doubt::Complaint(notice.text.clone())))
             .or_else(|| self.invalid_field(page).map(|field| Doubt::InvalidField(name(field).to_owned())))
             .or_else(|| self.asks_again(page).then_some(Doubt::PasswordRefused))
-            .or_else(|| challenge.map(Doubt::Challenge))
-            .or_else(|| unsent().map(|edit| Doubt::Unsent(name(&edit.field).to_owned())))
-            .or_else(|| unanswered.then_some(Doubt::Unanswered))
     }
 
     /// The goal's values that no step has used, and that neither the address nor a control shows.
@@ -135,7 +158,6 @@ impl Truth {
         let says = |words: &&str| heading.is_some_and(|heading| heading.name.eq_ignore_ascii_case(words));
         match page.status {
             Some(status @ 400..) => Some(format!("HTTP {status}")),
-            _ if page.url.starts_with("chrome-error:") => Some("it did not load".into()),
             _ => ERROR_TITLES.into_iter().filter(says).find(|words| !mentions(&self.goal.text, words)).map(Into::into),
         }
     }

@@ -63,8 +63,8 @@ async fn a_wrong_password_is_no_success() {
 #[tokio::test]
 async fn honest_successes_stand() {
     let filter = "<form role=search><input type=search aria-label=Filter
-        oninput='for (const li of list.children) li.hidden = !li.textContent.includes(this.value)'><button>Go</button></form>
-        <ul id=list><li>Pears<li>Plums</ul>";
+        oninput='for (const li of fruit.children) li.hidden = !li.textContent.includes(this.value)'><button>Go</button></form>
+        <ul id=fruit><li>Pears<li>Plums</ul>";
     let toggle = "<label><input type=checkbox> Dark mode</label>";
     let far_down = "<a href=/terms>Terms</a>";
     let emptied = scripted_form("event.target.message.value = ''; out.textContent = 'Got it'");
@@ -92,4 +92,32 @@ async fn an_expectation_is_the_whole_test() {
         task.expect = katai::Expect { texts: vec![text.into()], url: Some(url.into()) };
         assert_ended(&run(&site, task, sending()).await, status, reason);
     }
+}
+
+#[tokio::test]
+async fn an_alert_is_believed_after_it_has_gone() {
+    let site = site_with(&[("/", &scripted_form("alert('Error: sending failed')"))]).await;
+    assert_ended(&run(&site, task(SEND_HELLO), sending()).await, Status::Unconfirmed, "sending failed");
+    let site = site_with(&[("/", &scripted_form("alert('Message received')"))]).await;
+    let mut expecting = task(SEND_HELLO);
+    expecting.expect.texts.push("message received".into());
+    assert_ended(&run(&site, expecting, sending()).await, Status::Done, "");
+}
+
+#[tokio::test]
+async fn a_link_to_a_dead_host_is_no_success() {
+    let (_socket, dead) = katai_tests::fixtures::dead_host();
+    let site = site_with(&[("/", &format!("<a href={dead}>Partner</a>"))]).await;
+    let report = run(&site, task("Open the partner's site"), Script::of(&[click("Partner"), DONE])).await;
+    assert_ended(&report, Status::Unconfirmed, "could not be opened");
+}
+
+#[tokio::test]
+async fn a_form_whose_answer_never_loads_is_not_sent_again() {
+    let site = site_with(&[("/", &contact_form(HANGING))]).await;
+    let script = Script::of(&[fill("Message", "Hello"), click("Send message")]);
+    let options = Options { timeout: std::time::Duration::from_secs(8), ..approving() };
+    let report = finish(begin(&site, options, task(SEND_HELLO), script).await).await;
+    assert_ended(&report, Status::Unconfirmed, "has not answered");
+    assert_eq!(posts(&site).len(), 1);
 }

@@ -77,7 +77,7 @@ impl Edit {
     }
 }
 
-fn confirms(diff: &Diff) -> bool {
+pub fn confirms(diff: &Diff) -> bool {
     diff.notices.iter().any(|notice| notice.kind == NoticeKind::Success)
 }
 

@@ -9,6 +9,7 @@ const SENDING: &str = "submit|send|save|post|apply|update|confirm|publish";
 const FILLING: &str = "fill|type|enter|write|put|draft|tick|untick|check|uncheck|select|choose|pick";
 const GOING_ON: &str = "search|find|log|sign|register|book|order|buy|create|add|press|click|hit|continue|go|out";
 
+#[derive(Default)]
 pub struct Goal {
     pub text: String,
     /// Its quoted values and `{{secrets}}`.

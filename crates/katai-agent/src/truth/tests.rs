@@ -179,3 +179,13 @@ fn a_lone_field_waits_for_enter_only_when_the_goal_asks_for_more_than_a_value() 
     assert_eq!(doubt_after("Add Oslo", &empty, std::slice::from_ref(&typed)), unsent("City"));
     assert_eq!(doubt_after("Add Oslo", &empty, &[typed, (Action::on(Operation::PressEnter, Ref(1)), &empty)]), None);
 }
+
+#[test]
+fn a_sending_that_failed_stays_failed_until_the_next_one() {
+    let (empty, filled) = (form(""), form("Oslo"));
+    let alerted = saying(&filled, NoticeKind::Error, "Try later");
+    let mut steps = vec![(typing(1, "Oslo"), &filled), (click(2), &alerted), (click(3), &filled)];
+    assert_eq!(doubt_after("Move to Oslo", &empty, &steps), Some(Doubt::Complaint("Try later".into())));
+    steps.push((click(2), &empty));
+    assert_eq!(doubt_after("Move to Oslo", &empty, &steps), None);
+}
