@@ -219,3 +219,65 @@ fn undo(page: &mut Snapshot, past: &PastAction, operation: Operation, spare: Ref
     }
     Action { operation, target: Some(element.id), text }
 }
+
+#[cfg(test)]
+mod tests {
+    use katai_core::Choice;
+    use serde_json::json;
+
+    use super::*;
+
+    fn request() -> Request {
+        let question =
+            |criteria| json!({"type": "choice", "instructions": {"goal": "Order tea"}, "criteria": criteria});
+        let history = json!([
+            {"action": "Checkout", "kind": "click", "text": null, "page_changed": true},
+            {"action": "Gift", "kind": "click", "text": null, "page_changed": true},
+            {"action": "Name", "kind": "fill", "text": "Ada", "page_changed": true},
+        ]);
+        let questions = json!({
+            "operation": question(json!(["CLICK", "TYPE_TEXT", "SELECT", "SCROLL_DOWN", "DONE"])),
+            "click_target": question(json!({
+                "2": "[2] Open Name (textbox) = 'Ada'", "10": "[10] Gift (checkbox) checked=true",
+            })),
+            "type_text_target": question(json!({"2": {"element": "[2] Name", "current_value": "Ada", "role": "textbox"}})),
+            "select_target": question(json!({"1:1": "Size → Small", "1:2": "Size → Large"})),
+        });
+        let state = json!({"page": {"url": "https://shop.example/pay", "text": "Pay"}, "recent_actions": history});
+        json!({"state": state, "questions": questions}).try_into().unwrap()
+    }
+
+    #[test]
+    fn the_page_and_its_past_are_rebuilt() {
+        let BrowserStep { snapshot, history, .. } = BrowserStep::read(&request()).unwrap();
+        let [size, name, gift] = &snapshot.elements[..] else { panic!("{:?}", snapshot.elements) };
+        assert_eq!((size.role, &*size.name, &*size.options.join("|")), (Role::Select, "Size", "Small|Large"));
+        assert_eq!((&*name.name, &*name.value, name.is_typeable(), name.state), ("Name", "Ada", true, State::FOCUSED));
+        assert!(gift.is(State::CHECKED) && snapshot.viewport.can_scroll_down && !snapshot.viewport.can_scroll_up);
+
+        let acted_on: Vec<&Element> =
+            history.iter().map(|(page, action)| page.element(action.target.unwrap()).unwrap()).collect();
+        assert_eq!((&*acted_on[0].name, &*history[0].0.url), ("Checkout", ""));
+        assert_eq!((acted_on[1].id, acted_on[1].is(State::CHECKED)), (gift.id, false));
+        assert_eq!((acted_on[2].id, &*acted_on[2].value), (name.id, ""));
+    }
+
+    #[test]
+    fn whole_actions_are_summed_into_the_offered_options() {
+        let (request, step) = (request(), BrowserStep::read(&request()).unwrap());
+        let [size, _, gift] = [0, 1, 2].map(|index| step.snapshot.elements[index].id);
+        let choices = [
+            (Action::on(Operation::Click, gift), 0.3),
+            (Action::on(Operation::DoubleClick, gift), 0.1),
+            (Action::on(Operation::Select, size).with_text("Large"), 0.3),
+            (Action::on(Operation::Select, size).with_text("Small"), 0.1),
+            (Action::new(Operation::Back), 0.2),
+        ];
+        let decision = Decision::new(choices.map(|(action, probability)| Choice { action, probability }).into());
+        let answers = json!(step.answers(&request, &decision));
+        let operations = json!({"CLICK": 0.5, "TYPE_TEXT": 0.0, "SELECT": 0.5, "SCROLL_DOWN": 0.0, "DONE": 0.0});
+        assert_eq!(answers["operation"]["probabilities"], operations);
+        assert_eq!(answers["select_target"]["probabilities"], json!({"1:1": 0.25, "1:2": 0.75}));
+        assert_eq!(answers["click_target"]["choice"], "10");
+    }
+}

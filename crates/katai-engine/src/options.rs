@@ -13,7 +13,7 @@ pub const BUILTIN: &str = "builtin";
 
 #[derive(Clone, Debug)]
 pub struct EngineOptions {
-    /// `builtin`, an alias, a Hub id or URL, or a folder.
+    /// `builtin`, an alias, a Hub id or URL, a folder, or a file of weights like the built-in model's.
     pub checkpoint: String,
     pub device: Device,
     pub precision: Precision,

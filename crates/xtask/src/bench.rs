@@ -1,5 +1,7 @@
 //! `cargo xtask bench [SUBJECT]`: every subject, or the one named.
 
+mod engine;
+
 use anyhow::Result;
 use clap::ValueEnum;
 
@@ -16,12 +18,18 @@ pub struct Args {
 enum Subject {
     /// The built-in model's load and decision times, and a cold `katai run`
     Run,
+    /// A full-size Laya checkpoint beside PyTorch and ONNX Runtime; takes minutes
+    Engine,
+    /// How far the default precision moves a probability
+    Drift,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let subjects = args.subject.map_or_else(|| Subject::value_variants().to_vec(), |subject| vec![subject]);
     subjects.into_iter().try_for_each(|subject| match subject {
         Subject::Run => cold_run(),
+        Subject::Engine => engine::speed(),
+        Subject::Drift => engine::drift(),
     })
 }
 

@@ -22,7 +22,7 @@ use crate::model::WeightsFile;
 use crate::sample::Sample;
 use crate::{EngineOptions, Error, ModelInfo, Result};
 
-const LAYA_CONFIG: &str = "rl_agent_config.json";
+pub const LAYA_CONFIG: &str = "rl_agent_config.json";
 const ENCODER_CONFIG: &str = "encoder/config.json";
 const TOKENIZER_CONFIG: &str = "tokenizer/tokenizer_config.json";
 const TOKENIZER: &str = "tokenizer/tokenizer.json";

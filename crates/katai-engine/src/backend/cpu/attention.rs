@@ -13,6 +13,7 @@ use crate::backend::{Attention, Span};
 
 /// Ranges of keys are widened to multiples of this: whole vectors in any instruction set.
 const KEY_STEP: usize = 16;
+const LOOKAHEAD: usize = 2 * TILE_ROWS;
 
 pub struct Head<'a, S: Simd> {
     pub qkv: &'a Matrix<S::Element>,
@@ -84,20 +85,23 @@ impl<S: Simd> Head<'_, S> {
         for position in 0..self.span.rows.len() {
             self.rotate(simd, Part::Key, position, doubled, &mut row);
             keys.set_column(position, &row);
-            values.set_row(position, self.part(Part::Value, position));
+            values.set_row(position, self.part(simd, Part::Value, position));
         }
         (keys, values)
     }
 
     #[inline(always)]
-    fn part(&self, part: Part, position: usize) -> &[S::Element] {
+    fn part(&self, simd: S, part: Part, position: usize) -> &[S::Element] {
         let column = (part as usize * self.attention.heads + self.index) * self.size;
-        &self.qkv.row(self.span.rows.start + position)[column..][..self.size]
+        let row = self.span.rows.start + position;
+        // Rows are a page or more apart, further than the CPU looks ahead by itself.
+        simd.prefetch(&self.qkv.row((row + LOOKAHEAD).min(self.span.rows.end - 1))[column..][..self.size]);
+        &self.qkv.row(row)[column..][..self.size]
     }
 
     #[inline(always)]
     fn rotate(&self, simd: S, part: Part, position: usize, doubled: &mut [f32], out: &mut [S::Element]) {
-        let x = self.part(part, position);
+        let x = self.part(simd, part, position);
         let Some(rope) = self.attention.rope else { return out.copy_from_slice(x) };
         // With the row written twice over, its halves are swapped from half a row in.
         super::convert(simd, x, &mut doubled[..self.size]);

@@ -31,6 +31,10 @@ pub trait Simd: Copy + Send + Sync + 'static {
     fn read(self, from: &[f32]) -> Self::V;
     fn write(self, to: &mut [f32], value: Self::V);
 
+    /// Hints that these values will be wanted soon.
+    #[inline(always)]
+    fn prefetch<T>(self, _values: &[T]) {}
+
     #[inline(always)]
     fn load<E: Element<Self>>(self, from: &[E]) -> Self::V {
         E::load(self, from)

@@ -21,6 +21,14 @@ macro_rules! features {
             // SAFETY: `detect` found these features.
             unsafe { enabled(work) }
         }
+
+        #[inline(always)]
+        fn prefetch<T>(self, values: &[T]) {
+            for line in values.chunks(64 / size_of::<T>()) {
+                // SAFETY: every x86-64 CPU has this instruction, and it changes no memory.
+                unsafe { _mm_prefetch(line.as_ptr().cast(), _MM_HINT_T1) }
+            }
+        }
     };
 }
 
