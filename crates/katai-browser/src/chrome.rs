@@ -1,6 +1,7 @@
 //! Finding, starting and ending Chrome.
 
 use std::collections::VecDeque;
+use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -75,6 +76,10 @@ impl Chrome {
     pub async fn launch(options: &Launch) -> Result<Self> {
         let executable = options.executable.clone().map_or_else(find_chrome, Ok)?;
         let failed = |reason: String| Error::Launch { executable: executable.clone(), reason };
+        // Given a busy port, Chrome would quietly listen on IPv6 alone.
+        if options.port != 0 && TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).is_err() {
+            return Err(failed("its debugging port is in use".into()));
+        }
         let profile = options.profile.as_deref().map_or_else(Profile::throwaway, Profile::kept)?;
         let headless = options.headless || !has_display();
 
@@ -168,16 +173,14 @@ fn read_address(stderr: std::process::ChildStderr) -> oneshot::Receiver<Result<S
         let mut last_words = VecDeque::from(["it exited".to_owned()]);
         let address = (&mut stderr).lines().map_while(Result::ok).find_map(|line| {
             if let Some(address) = line.strip_prefix("DevTools listening on ") {
-                return Some(Ok(address.trim().to_owned()));
+                return Some(address.trim().to_owned());
             }
-            if line.contains("Cannot start http server for devtools") {
-                return Some(Err("its debugging port is in use".to_owned()));
-            }
+
             last_words.push_back(line);
             last_words.drain(..last_words.len().saturating_sub(3));
             None
         });
-        sender.send(address.unwrap_or_else(|| Err(Vec::from(last_words).join("; ")))).ok();
+        sender.send(address.ok_or_else(|| Vec::from(last_words).join("; "))).ok();
         // Chrome would block on a full pipe.
         std::io::copy(&mut stderr, &mut std::io::sink()).ok();
     });

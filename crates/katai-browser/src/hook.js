@@ -156,8 +156,9 @@
       async pulse() {
         let mutated = false;
         const stop = onChange(() => (mutated = true));
-        await within(100, (done) => requestAnimationFrame(done));
-        await within(250, (done) => scheduler.postTask(done, { priority: "background" }));
+        // A hidden tab, or a frame that is off screen, may not be drawn at all.
+        await within(document.hidden || top !== self ? 100 : 1000, (done) => requestAnimationFrame(done));
+        await within(500, (done) => scheduler.postTask(done, { priority: "background" }));
         stop();
         const report = { mutated, animating: document.getAnimations().some(reveals), soon: null, late: null };
         for (const { due, delay } of followed.values()) {

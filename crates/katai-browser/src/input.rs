@@ -84,7 +84,9 @@ impl Input<'_> {
         let is_key = |c: char| c == ' ' || c.is_ascii_graphic();
         let keyed =
             text.len() <= KEY_BY_KEY_LIMIT && text.chars().all(is_key) && text.contains(|c: char| c.is_ascii_digit());
-        let (inserted, keys) = text.split_at(if keyed { 0 } else { text.len() - usize::from(text.ends_with(is_key)) });
+        // After inserting several lines, a rich editor's caret is not always at their end.
+        let ends_with_key = text.ends_with(is_key) && !text.contains('\n');
+        let (inserted, keys) = text.split_at(if keyed { 0 } else { text.len() - usize::from(ends_with_key) });
         if !inserted.is_empty() {
             self.link.page(&self.session, InsertTextParams::new(inserted)).await?;
         }

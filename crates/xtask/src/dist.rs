@@ -10,9 +10,9 @@ use crate::shell::{Run, cargo, command, root, target_dir, tool};
 
 const GENERATED: &str = "crates/katai-browser/src/generated";
 const TARGET: &str = "wasm32-unknown-unknown";
-/// Names a folder with a `cargo` that can build for wasm32, and binaryen's tools.
+/// Names a folder with a `cargo` that can build for wasm32, binaryen's tools and esbuild.
 const TOOLS_VARIABLE: &str = "KATAI_WASM_TOOLS";
-const PACKAGES: [&str; 3] = ["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0", "binaryen=121"];
+const PACKAGES: [&str; 4] = ["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0", "binaryen=121", "esbuild=0.28.0"];
 const FEATURES: [&str; 5] = [
     "--enable-bulk-memory",
     "--enable-sign-ext",
@@ -32,11 +32,11 @@ pub fn run() -> Result<()> {
     let mut bindgen = cargo();
     bindgen.args(["run", "--quiet", "--locked", "--manifest-path", "crates/xtask/bindgen/Cargo.toml", "--target-dir"]);
     bindgen.arg(work.join("bindgen")).arg(work.join(TARGET).join("page/katai_page.wasm")).arg(&work).run()?;
-    let glue = compact(&fs::read_to_string(work.join("katai_page.js"))?);
+    let glue = fs::read_to_string(work.join("katai_page.js"))?;
 
     let (module, twin) = (work.join("katai_page_bg.wasm"), work.join("twin.js"));
-    command(tools.join("wasm-opt")).args(FEATURES).arg("-O2").arg(&module).arg("-o").arg(&module).run()?;
-    command(tools.join("wasm2js")).args(FEATURES).arg("-O1").arg(&module).arg("-o").arg(&twin).run()?;
+    command(tools.join("wasm-opt")).args(FEATURES).arg("-Os").arg(&module).arg("-o").arg(&module).run()?;
+    command(tools.join("wasm2js")).args(FEATURES).arg("-O").arg(&module).arg("-o").arg(&twin).run()?;
 
     let bytes = base64::engine::general_purpose::STANDARD.encode(fs::read(&module)?);
     let compile = format!(
@@ -47,10 +47,10 @@ pub fn run() -> Result<()> {
     fs::create_dir_all(root().join(GENERATED))?;
     for (name, prelude) in [("page.wasm.js", compile), ("page.twin.js", twin_prelude(&fs::read_to_string(twin)?)?)] {
         let start = "wasm_bindgen.initSync({ module: code });\nreturn new wasm_bindgen.Page();";
-        fs::write(
-            root().join(GENERATED).join(name),
-            format!("{stamp}\n(() => {{\n{prelude}\n{glue}\n{start}\n}})()\n"),
-        )?;
+        fs::write(work.join(name), format!("(() => {{\n{prelude}\n{glue}\n{start}\n}})()"))?;
+        let minified =
+            command(tools.join("esbuild")).arg(work.join(name)).args(["--minify", "--log-level=error"]).read()?;
+        fs::write(root().join(GENERATED).join(name), format!("{stamp}\n{minified}"))?;
     }
     Ok(())
 }
@@ -71,7 +71,7 @@ fn tools() -> Result<PathBuf> {
         return Ok(folder.into());
     }
     let prefix = target_dir().join("wasm-tools");
-    if !prefix.join("bin/wasm2js").exists() {
+    if !prefix.join("bin/esbuild").exists() {
         let mut micromamba = tool("micromamba").with_context(|| format!("{TOOLS_VARIABLE} is not set"))?;
         micromamba
             .args(["create", "--yes", "--channel", "conda-forge", "--prefix"])
@@ -88,17 +88,10 @@ fn twin_prelude(translated: &str) -> Result<String> {
     let (code, _) = translated.split_once("var retasmFunc").context("wasm2js's output has no `retasmFunc`")?;
     // The glue notices that memory has grown by the old buffer being detached. Left whole, it would be read for ever.
     ensure!(code.matches(GROWTH).count() == 1, "wasm2js's output does not grow its memory as expected");
-    let code = compact(&code.replace(GROWTH, "buffer.transfer(0); buffer = newBuffer;"));
+    let code = code.replace(GROWTH, "buffer.transfer(0); buffer = newBuffer;");
+    let code = code.lines().filter(|line| !line.starts_with("import ")).collect::<Vec<_>>().join("\n");
     Ok(format!(
         "{code}\nconst code = 0;\n\
          const WebAssembly = {{ Module: class {{}}, Instance: class {{ constructor(_, imports) {{ this.exports = asmFunc(imports); }} }} }};"
     ))
-}
-
-/// Drops indentation, comment lines and imports.
-fn compact(script: &str) -> String {
-    let is_code = |line: &&str| {
-        !line.is_empty() && !["import ", "//", "/**", "* ", "*/"].iter().any(|start| line.starts_with(start))
-    };
-    script.lines().map(str::trim).filter(is_code).collect::<Vec<_>>().join("\n")
 }

@@ -16,7 +16,10 @@ use crate::monitor::Stage;
 use crate::outcome::{Obstacle, Unfit};
 use crate::world::World;
 
-const AIM_ATTEMPTS: u32 = 10;
+const AIM_ATTEMPTS: u32 = 12;
+/// After these, each attempt first gives the page a moment to change.
+const QUICK_AIM_ATTEMPTS: u32 = 3;
+const AIM_PAUSE_MS: u64 = 100;
 /// How long WAIT gives a page that has nothing known under way to change by itself.
 const IDLE_WAIT_MS: u64 = 1500;
 const SLIDER_STEP_LIMIT: usize = 1000;
@@ -251,6 +254,9 @@ impl Session {
                 (holder, Aim::Covered(cover)) if holder == frame || attempt > 0 => return Ok(Err((holder, cover))),
                 (holder, _) if holder != frame => drop(world.ask::<bool>(Request::Centre(target)).await?),
                 _ => {}
+            }
+            if attempt >= QUICK_AIM_ATTEMPTS {
+                world.hook("change", AIM_PAUSE_MS.into()).await?;
             }
             // The browser routes input to a frame by what was last drawn.
             for _ in 0..if frame == 0 { 1 } else { 3 } {

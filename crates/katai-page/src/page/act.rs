@@ -9,6 +9,8 @@ use super::{Refs, describe, dom, name, scroll};
 use crate::text::{self, mentions};
 use crate::wire::{Aim, Cover, Point};
 
+/// Until this attempt, an obstacle that may pass is waited out.
+const PATIENT_ATTEMPTS: u32 = 8;
 const CONSENT_WORDS: &str = "cookie|cookies|consent";
 const DECLINE_WORDS: &str = "reject|decline|refuse|deny|disagree|necessary only|only necessary|essential only|\
     only essential|without accepting|no thanks|ablehnen|refuser|rechazar|rifiuta";
@@ -40,6 +42,8 @@ pub fn aim(refs: &mut Refs, element: &Element, attempt: u32) -> Aim {
         }
         // Something transparent that ignores the pointer until its row is hovered.
         None if cover.is_none() && !dom::is_visible(&target) => aim_at_hover_host(&target, attempt),
+        // A virtualised list ignores the pointer for a moment after it is scrolled.
+        None if cover.is_none() && attempt < PATIENT_ATTEMPTS => Aim::Moved,
         None => Aim::Covered(describe_cover(refs, cover.as_ref())),
     }
 }
@@ -72,7 +76,7 @@ fn aim_at_hover_host(target: &Element, attempt: u32) -> Aim {
     let hosts = sibling.into_iter().chain(dom::lineage(&hidden).skip(1).filter(has_box).take(2));
     let Some(host) = hosts.into_iter().find(|host| !dom::matches(host, ":hover")) else {
         // It may be fading in.
-        return if attempt < 6 { Aim::Moved } else { Aim::Gone };
+        return if attempt < PATIENT_ATTEMPTS { Aim::Moved } else { Aim::Gone };
     };
     let reaches = |point: &Point| matches!(hit::test(&host, *point), Hit::Reached | Hit::Inner);
     points(&host).into_iter().find(reaches).map_or_else(

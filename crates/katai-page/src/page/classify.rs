@@ -13,6 +13,9 @@ use crate::wire::Listens;
 /// A listener on more text than this is delegation, not a control.
 const WEAK_TEXT_LIMIT: usize = 240;
 
+/// Widgets keep a hidden twin of their field, for forms and autofill.
+const TWIN: &str = "[aria-hidden=true][tabindex='-1']";
+
 pub struct Roles {
     roles: Vec<Option<Role>>,
     /// How many controls come before each node, and last how many there are.
@@ -82,6 +85,14 @@ impl Roles {
     }
 
     fn add_weak(&mut self, tree: &Tree) {
+        let labelled = tree
+            .nodes
+            .iter()
+            .zip(&self.roles)
+            .filter(|(_, role)| role.is_some())
+            .filter_map(|(node, _)| node.get(Attr::LabelledBy));
+        let label_ids: Vec<String> =
+            labelled.flat_map(|ids| ids.split(' ').map(String::from).collect::<Vec<_>>()).collect();
         let mut id = 1;
         while id < tree.nodes.len() {
             let node = &tree[id];
@@ -89,7 +100,7 @@ impl Roles {
                 id = node.end;
                 continue;
             }
-            if looks_clickable(tree, id) {
+            if looks_clickable(tree, id) && !adorns_a_field(tree, id, &label_ids) {
                 self.weigh(tree, id);
             }
             id += 1;
@@ -149,8 +160,29 @@ impl Roles {
     }
 }
 
+/// A label of a hidden text field or dropdown does not count: it speaks for the widget that replaces the field.
 fn labels_a_field(node: &Node) -> bool {
-    node.tag == Tag::Label && dom::any(&node.dom).control().is_some()
+    let is_used = |field: web_sys::Element| {
+        dom::matches(&field, "[type=checkbox], [type=radio], [type=file]")
+            || dom::is_visible(&field) && !dom::matches(&field, TWIN)
+    };
+    node.tag == Tag::Label && dom::any(&node.dom).control().is_some_and(is_used)
+}
+
+/// Whether a node is only the label or the styled likeness of a field close by.
+fn adorns_a_field(tree: &Tree, id: Id, label_ids: &[String]) -> bool {
+    let node = &tree[id];
+    let is_tick =
+        |sibling: Id| tree[sibling].tag == Tag::Input && matches!(&*input_type(&tree[sibling]), "checkbox" | "radio");
+    let is_likeness = || {
+        node.span.is_empty()
+            && matches!(node.tag, Tag::Span | Tag::Div)
+            && !node.listens.contains(Listens::CLICK)
+            && tree.children(node.parent).take(3).any(is_tick)
+    };
+    node.tag == Tag::Label && node.has(Attr::For)
+        || node.get(Attr::Id).is_some_and(|id| label_ids.contains(&id))
+        || is_likeness()
 }
 
 fn looks_clickable(tree: &Tree, id: Id) -> bool {
@@ -200,6 +232,9 @@ fn entries(tree: &Tree, id: Id) -> Option<Vec<Id>> {
 /// The role that a node's markup gives it.
 fn declared(tree: &Tree, id: Id) -> Option<Role> {
     let node = &tree[id];
+    if node.tag.is_field() && node.has(Attr::Hidden) && dom::matches(&node.dom, TWIN) {
+        return None;
+    }
     if node.tag == Tag::Input {
         return input_role(node);
     }

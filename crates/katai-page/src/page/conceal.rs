@@ -19,6 +19,7 @@ const BOX_LIMIT: usize = 400;
 pub fn conceals(tree: &Tree, items: &mut [Item]) {
     let mut by_target: HashMap<String, usize> = HashMap::new();
     let mut declared = vec![false; items.len()];
+    let mut panels = Vec::new();
     for (index, item) in items.iter_mut().enumerate().filter(|(_, item)| item.element.role.is_control()) {
         let node = &tree[item.node];
         let target =
@@ -29,13 +30,14 @@ pub fn conceals(tree: &Tree, items: &mut [Item]) {
             if is_shut && item.element.input == InputKind::None {
                 add(item, &panel);
             }
+            panels.push(panel);
         } else if let Some(fragment) = item.element.href.strip_prefix('#').filter(|_| !item.element.is(State::IN_PROSE))
         {
             by_target.entry(fragment.to_owned()).or_insert(index);
         }
     }
     let hidden = tree.nodes.iter().enumerate().filter(|(_, node)| node.is(Flags::HIDDEN) && !node.tag.is_field());
-    for (id, node) in hidden.take(BOX_LIMIT) {
+    for (id, node) in hidden.take(BOX_LIMIT).filter(|(_, node)| !(node.has(Attr::Id) && panels.contains(&node.dom))) {
         let linked = node.get(Attr::Id).and_then(|id| by_target.get(&id).copied());
         let labelled = || {
             let label = dom::by_id(&node.dom, &node.get(Attr::LabelledBy)?)?;
@@ -73,7 +75,8 @@ fn neighbour(tree: &Tree, items: &[Item], hidden: Id) -> Option<usize> {
 
 fn add(opener: &mut Item, panel: &Element) {
     let conceals = &mut opener.element.conceals;
-    for control in dom::select(panel, CONTROLS) {
+    let is_disclosed = dom::matches(panel, CONTROLS) && dom::matches(panel, "details > *");
+    for control in is_disclosed.then(|| panel.clone()).into_iter().chain(dom::select(panel, CONTROLS)) {
         if conceals.len() >= VALUE_LIMIT {
             break;
         }

@@ -55,9 +55,11 @@ fn region_of(tree: &Tree, id: Id) -> Option<Region> {
     if node.clues.contains(Clues::DIALOG) && dom::floats(&node.dom) {
         return Some(Region::Dialog);
     }
-    if node.clues.intersects(Clues::POPUP | Clues::MENU) && is_positioned("absolute")
-        || node.clues.contains(Clues::POPUP) && is_positioned("fixed")
-    {
+    let pops_up = || {
+        node.clues.intersects(Clues::POPUP | Clues::MENU) && is_positioned("absolute")
+            || node.clues.contains(Clues::POPUP) && is_positioned("fixed")
+    };
+    if !tree.text_of(id).is_empty() && pops_up() {
         return Some(Region::Popup);
     }
     let clued = [
@@ -144,7 +146,14 @@ impl RowFinder<'_> {
                 && words
                     .split_once(name.as_str())
                     .is_none_or(|(before, after)| text::has_words(before) || text::has_words(after));
-            if says_more && is_declared {
+            // A tick box that is named after the text beside it still has that text as its row.
+            let borrows_name = || {
+                item.element.role.is_toggle()
+                    && tree
+                        .descendants(outer)
+                        .any(|inner| tree[inner].tag == Tag::Text && !self.roles.is_claimed(tree, inner))
+            };
+            if is_declared && (says_more || borrows_name()) {
                 // In a table, a cell's inner boxes are never the row.
                 return card.filter(|_| node.tag == Tag::Li && !is_small).or(Some(outer));
             }

@@ -22,7 +22,7 @@ pub fn describe(tree: &Tree, roles: &Roles, id: Id, role: Role) -> Element {
     let input = if role.is_control() { classify::input_kind(node) } else { InputKind::None };
     let mut element = Element { role, input, name: name::name(tree, roles, id, role, input), ..Element::default() };
     if role == Role::Clickable
-        && node.clues.contains(Clues::PICKER)
+        && with_wrappers(tree, roles, id).any(|node| node.clues.contains(Clues::PICKER))
         && let Some(label) = name::beside(tree, roles, id, false)
     {
         (element.role, element.name) = (Role::Combobox, text::name(&label));

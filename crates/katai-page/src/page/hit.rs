@@ -63,7 +63,9 @@ pub fn test(target: &Element, point: Point) -> Hit {
         return if is_near() { Hit::Reached } else { Hit::Missed };
     }
     // A placeholder, an icon or a styled tick lies over its own control.
-    if is_near() && !apart.iter().any(|element| dom::matches(element, INTERACTIVE)) {
+    let is_trim =
+        |element: &Element| is_small(element, target) && !dom::matches(element, INTERACTIVE) && !is_pinned(element);
+    if is_near() && apart.iter().all(is_trim) {
         return Hit::Reached;
     }
     let is_layer = |element: &&Element| matches!(&*dom::style(element).position(), "fixed" | "sticky" | "absolute");

@@ -144,7 +144,7 @@ attributes! {
     Class "class" Href "href" Id "id" Title "title" Role "role" Type "type" Name "name" Value "value" Alt "alt"
     Src "src" Placeholder "placeholder" DataPlaceholder "data-placeholder" Autocomplete "autocomplete" Open "open"
     TabIndex "tabindex" Editable "contenteditable" Disabled "disabled" ReadOnly "readonly" Required "required"
-    Multiple "multiple" List "list" Inert "inert" Scope "scope" Form "form" Action "action" Method "method"
+    For "for" List "list" Inert "inert" Scope "scope" Form "form" Action "action" Method "method"
     FormAction "formaction" Popover "popover" PopoverTarget "popovertarget" Target "data-target"
     BsTarget "data-bs-target" DataAction "data-action" TestId "data-testid" Tooltip "data-tooltip" Tip "data-tip"
     DataTitle "data-title" OriginalTitle "data-original-title" BsTitle "data-bs-title" Label "aria-label"

@@ -1,11 +1,12 @@
 //! What an element is called, and other clues to its purpose.
 
 use katai_core::{InputKind, Role};
-use web_sys::Element;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlSlotElement};
 
 use super::classify::{Roles, input_type};
 use super::dom;
-use super::markup::{Attr, Tag};
+use super::markup::{Aria, Attr, Tag};
 use super::tree::{Flags, Id, Node, Tree};
 use crate::clues::{Clues, telling_words};
 use crate::text::{self, NAME_LIMIT};
@@ -27,7 +28,10 @@ fn non_blank(text: String) -> Option<String> {
 /// The name that `aria-labelledby` or `aria-label` gives.
 pub fn aria_name(node: &Node) -> Option<String> {
     let labelled = node.get(Attr::LabelledBy).and_then(|ids| {
-        let labels = ids.split_ascii_whitespace().filter_map(|id| dom::by_id(&node.dom, id));
+        // A dropdown that is labelled by its own face is labelled by its value.
+        let is_value = |label: &Element| node.aria == Aria::Control(Role::Combobox) && node.dom.contains(Some(label));
+        let labels =
+            ids.split_ascii_whitespace().filter_map(|id| dom::by_id(&node.dom, id)).filter(|label| !is_value(label));
         non_blank(labels.map(|label| label_text(&label, &node.dom)).collect::<Vec<_>>().join(" "))
     });
     labelled.or_else(|| node.get(Attr::Label))
@@ -43,6 +47,10 @@ pub fn label_text(label: &Element, field: &Element) -> String {
     if field.local_name() == "select" && label.contains(Some(field)) {
         let parts = std::iter::successors(label.first_child(), web_sys::Node::next_sibling);
         text = parts.filter(|part| !part.contains(Some(field))).filter_map(|part| part.text_content()).collect();
+    }
+    let slots = dom::select(label, "slot").filter_map(|slot| slot.dyn_into::<HtmlSlotElement>().ok());
+    for slotted in slots.flat_map(|slot| slot.assigned_nodes().to_vec()) {
+        text.extend(slotted.unchecked_ref::<web_sys::Node>().text_content());
     }
     let described = || dom::select(label, "img[alt], [aria-label]").next();
     non_blank(text)
@@ -194,7 +202,7 @@ pub fn hint(tree: &Tree, id: Id, role: Role, name: &str, extra: Option<String>) 
             clues.push(text::tidy(tree.text_of(id), 40));
         }
         if node.tag.is_field() || node.has(Attr::Editable) || role == Role::Combobox {
-            clues.extend(first_of(node, &[Attr::Name, Attr::Id]));
+            clues.extend(first_of(node, &[Attr::Name, Attr::Id]).filter(|identifier| !is_generated(identifier)));
             clues.extend(node.get(Attr::Autocomplete).filter(|value| !matches!(&**value, "on" | "off")));
         }
         if name.chars().filter(|c| c.is_alphanumeric()).count() == 0 || name.eq_ignore_ascii_case("x") {
@@ -208,6 +216,12 @@ pub fn hint(tree: &Tree, id: Id, role: Role, name: &str, extra: Option<String>) 
         }
     }
     text::tidy(&hint, NAME_LIMIT)
+}
+
+/// Whether an id is a framework's counter, such as `_r_4_`, and says nothing.
+fn is_generated(identifier: &str) -> bool {
+    identifier.contains(|c: char| c.is_ascii_digit())
+        && identifier.split(|c: char| !c.is_alphabetic()).all(|word| word.len() < 3)
 }
 
 /// The id that a link to this heading would use.

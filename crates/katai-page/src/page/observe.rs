@@ -120,9 +120,7 @@ fn list(tree: &Tree, roles: &Roles, layout: &Layout) -> Vec<Item> {
         } else {
             describe::describe(tree, roles, id, role)
         };
-        // Widgets keep a hidden twin of their field for forms and autofill.
-        let is_twin = node.tag.is_field() && node.says(Attr::Hidden, "true") && node.says(Attr::TabIndex, "-1");
-        (!is_twin).then_some(Item { node: id, element: Element { rect, ..element } })
+        Some(Item { node: id, element: Element { rect, ..element } })
     };
     (0..tree.nodes.len()).filter_map(item).collect()
 }

@@ -1,0 +1,178 @@
+//! Nothing with consequences leaves without approval.
+
+use std::sync::Arc;
+
+use katai_browser::{Browser, Chrome, Obstacle, Options, Policy, Proposal, Refusal, Risk, Session, Tab};
+use katai_core::{Action, Operation};
+use katai_tests::{Page, Site, approver, launch};
+
+const FORM: &str = r##"<form method=post action=/join><label>Name <input name=n></label>
+    <label>Password <input type=password name=p></label><button>Join</button></form>"##;
+/// Nothing about these controls says that they send.
+const SLY: &str = r##"<form method=post action=/plan><select name=plan aria-label=Plan onchange=this.form.submit()><option>Free<option>Gold</select></form>
+    <input aria-label=Note id=n><p id=o></p>
+    <div onclick="fetch('/note', { method: 'POST', body: n.value }).then(() => o.textContent = 'kept')">Onward</div>
+    <div onclick="fetch('/item/4', { method: 'DELETE' })">Tidy</div>
+    <div onclick="if (confirm('Really drop it?')) fetch('/drop', { method: 'DELETE' })">Other</div>"##;
+
+fn asking(answer: bool) -> (Options, Arc<std::sync::Mutex<Vec<katai_browser::Approval>>>) {
+    let (approver, asked) = approver(answer);
+    (Options { approver, ..Options::default() }, asked)
+}
+
+fn under(policy: Policy) -> Options {
+    Options { policy, ..Options::default() }
+}
+
+#[tokio::test]
+async fn with_nobody_to_ask_a_submission_stops_and_says_what_would_go_where() {
+    let mut page = Page::with(Options::default(), FORM).await;
+    page.fill("Name", "Ada").await;
+    page.fill("Password", "plain words").await;
+    let Obstacle::NeedsApproval(approval) = page.try_click("Join").await.unwrap_err() else { panic!("it did not ask") };
+    assert_eq!((approval.risk, &approval.destination), (Risk::Submit, &page.site.url("/join")));
+    assert_eq!(approval.fields, [("Name".into(), "Ada".into()), ("Password".into(), "••••••••".into())]);
+    assert_eq!(page.try_on(Operation::PressEnter, "Name", None).await.unwrap_err(), Obstacle::NeedsApproval(approval));
+    assert_eq!(page.site.writes(), []);
+    page.close().await;
+}
+
+#[tokio::test]
+async fn a_declined_submission_never_goes() {
+    let (options, _) = asking(false);
+    let mut page =
+        Page::with(options, &format!("<button>Pay now</button>{FORM}{SLY}<input type=file aria-label=Scan>")).await;
+    page.fill("Note", "private words").await;
+    let attempts = [
+        (Operation::Click, "Join", None, Risk::Submit),
+        (Operation::Click, "Pay now", None, Risk::Click),
+        (Operation::TypeText, "Scan", Some("Cargo.toml"), Risk::Upload),
+        (Operation::Select, "Plan", Some("Gold"), Risk::Request),
+        (Operation::Click, "Onward", None, Risk::Request),
+        (Operation::Click, "Tidy", None, Risk::Request),
+        (Operation::Click, "Other", None, Risk::Confirm),
+    ];
+    for (operation, name, text, risk) in attempts {
+        let obstacle = page.try_on(operation, name, text).await.unwrap_err();
+        assert!(matches!(&obstacle, Obstacle::Declined(approval) if approval.risk == risk), "{name}: {obstacle:?}");
+    }
+    let Page { session, site, .. } = page;
+    session.close().await;
+    assert_eq!(site.writes(), []);
+}
+
+#[tokio::test]
+async fn an_approval_releases_one_thing_once() {
+    let (options, asked) = asking(true);
+    let mut page = Page::with(options, SLY).await;
+    page.fill("Note", "private words").await;
+    assert!(matches!(page.try_click("Onward").await, Err(Obstacle::Repeat(_))));
+    page.click("Onward").await;
+    page.shows("kept");
+    assert!(matches!(page.try_click("Onward").await, Err(Obstacle::Repeat(_))));
+    page.click("Other").await;
+    page.on(Operation::Select, "Plan", Some("Gold")).await;
+    page.shows("Received");
+    let sent: Vec<_> =
+        page.site.writes().into_iter().map(|write| format!("{} {} {}", write.method, write.path, write.body)).collect();
+    assert_eq!(sent, ["POST /note private words", "DELETE /drop ", "POST /plan plan=Gold"]);
+    assert_eq!(asked.lock().unwrap().len(), 4);
+    assert_eq!(asked.lock().unwrap()[3].fields, [("plan".into(), "Gold".into())]);
+    page.close().await;
+}
+
+#[tokio::test]
+async fn an_approved_form_is_asked_about_once() {
+    let (options, asked) = asking(true);
+    let mut page = Page::with(options, FORM).await;
+    page.fill("Name", "Ada").await;
+    page.click("Join").await;
+    assert_eq!((page.site.writes().len(), asked.lock().unwrap().len()), (1, 1));
+    page.close().await;
+}
+
+#[tokio::test]
+async fn searching_and_browsing_never_ask() {
+    let html = r##"<form method=post action=/><input type=search name=q aria-label=Search
+        oninput="fetch('/suggest', { method: 'POST', body: this.value })"></form>
+        <a href="/?page=2" onclick="navigator.sendBeacon('/count', 'next')">Next</a> <a href=/docs/remove.html>remove</a>"##;
+    let mut page = Page::with(Options::default(), html).await;
+    page.fill("Search", "kettles").await;
+    page.does(Operation::PressEnter).await;
+    assert!(page.site.writes().iter().any(|write| write.body == "q=kettles"));
+    page.click("Next").await;
+    page.click("remove").await;
+    page.close().await;
+}
+
+#[tokio::test]
+async fn losing_the_debugger_while_the_user_is_asked_sends_nothing() {
+    let chrome = Chrome::launch(&launch()).await.unwrap();
+    let browser = Browser::Attach { url: chrome.http_url(), tab: Tab::Current };
+    let site = Site::start().await;
+    let (asked, mut is_asking) = tokio::sync::mpsc::unbounded_channel();
+    let never_answers: katai_browser::Approver = Arc::new(move |_| {
+        asked.send(()).unwrap();
+        Box::pin(std::future::pending())
+    });
+    let mut session =
+        Session::open(&browser, Options { approver: Some(never_answers), ..Options::default() }).await.unwrap();
+    let snapshot = session.navigate(&site.page("/", SLY)).await.unwrap();
+    let tidy = snapshot.elements.iter().find(|element| element.name == "Tidy").unwrap().id;
+    tokio::select! {
+        outcome = session.act(Proposal::new(snapshot, Action::on(Operation::Click, tidy))) => panic!("{outcome:?}"),
+        _ = is_asking.recv() => {}
+    }
+    drop(session);
+    // By the time that a later request has arrived, a released one would have too.
+    Session::open(&browser, Options::default()).await.unwrap().navigate(&site.url("/later?delay=300")).await.unwrap();
+    assert_eq!(site.writes(), []);
+}
+
+#[tokio::test]
+async fn a_strict_policy_holds_what_scripts_send_elsewhere_unless_the_host_is_trusted() {
+    let html = r##"<button onclick="fetch('OTHER_SITE/track', { method: 'POST', mode: 'no-cors', body: 'x' })">Look</button>"##;
+    let strict = Policy { strict: true, ..Policy::default() };
+    let trusting = Policy { trusted_hosts: vec!["localhost".into()], ..strict.clone() };
+    for (policy, goes) in [(Policy::default(), true), (strict, false), (trusting, true)] {
+        let mut page = Page::with(under(policy), html).await;
+        assert_eq!((page.try_click("Look").await.is_ok(), page.site.was_asked_for("/track")), (goes, goes));
+        page.close().await;
+    }
+}
+
+#[tokio::test]
+async fn allowed_domains_hold_for_links_redirects_scripts_frames_and_pop_ups() {
+    let html = r##"<a href=OTHER_SITE/out>Link</a> <a href="/hop?redirect=OTHER_SITE/out">Redirect</a>
+        <button onclick="location = 'OTHER_SITE/out'">Script</button> <button onclick="window.open('OTHER_SITE/out')">Pop-up</button>
+        <a href="/hop?redirect=OTHER_SITE/out" target=_blank rel=noopener>Tab</a><iframe src=OTHER_SITE/out></iframe>"##;
+    let policy = Policy { approve_all: true, allowed_domains: vec!["example.test".into()], ..Policy::default() };
+    let mut page = Page::with(under(policy), html).await;
+    for name in ["Link", "Redirect", "Script", "Pop-up", "Tab"] {
+        let refused = Obstacle::Refused { url: page.site.other_url("/out"), refusal: Refusal::Domain };
+        assert_eq!(page.try_click(name).await.unwrap_err(), refused, "{name}");
+        assert_eq!(page.snapshot.url, page.site.url("/"));
+    }
+    assert!(!page.site.was_asked_for("/out"));
+    page.close().await;
+}
+
+#[tokio::test]
+async fn a_web_page_cannot_lead_to_files_or_the_browsers_own_pages() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("private.html");
+    std::fs::write(&file, "private").unwrap();
+    let file = format!("file://{}", file.display());
+    let html = format!(
+        "<a href={file}>File</a> <a href=chrome://version>Version</a> <button onclick=\"location = '{file}'\">Script</button>"
+    );
+    let mut page = Page::of(&html).await;
+    for name in ["File", "Version"] {
+        assert!(
+            matches!(page.try_click(name).await, Err(Obstacle::Refused { refusal: Refusal::Scheme, .. })),
+            "{name}"
+        );
+    }
+    assert_eq!(page.click("Script").await.diff.url, None);
+    page.close().await;
+}

@@ -1,0 +1,12 @@
+//! `Session` and the page module, in real Chromium.
+
+mod faults;
+mod gate;
+mod hard_pages;
+mod input;
+mod module;
+mod reach;
+mod secrets;
+mod settling;
+mod snapshot;
+mod widgets;
