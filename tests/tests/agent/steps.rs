@@ -95,7 +95,7 @@ async fn a_covered_button_is_not_clicked_and_the_cover_is_dealt_with() {
     let site = site_with(&[("/", page)]).await;
     let script = Script::weighing(&[&[click("Open").at(0.8), click("Dismiss").at(0.2)], &[click("Open")], &[DONE]]);
     let report = run(&site, task("Open it"), script).await;
-    assert_eq!((targets(&report), report.title.as_str()), (vec!["Dismiss", "Open"], "opened"));
+    assert_eq!((targets(&report), report.title.as_str()), (vec!["Dismiss", "Open"], "opened"), "{report:?}");
 }
 
 #[tokio::test]

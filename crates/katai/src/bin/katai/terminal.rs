@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
-use console::{Color, Style, style, truncate_str};
+use console::{Color, Style, Term, style, truncate_str};
 use katai::browser::Approval;
 use katai::{AgentError, Change, Event, Listener, Note, Report, Status, Step};
 use serde::Serialize;
@@ -12,7 +12,8 @@ use serde::Serialize;
 use crate::failure::Failure;
 
 const METER_CELLS: usize = 10;
-const VALUE_WIDTH: usize = 100;
+/// What a line has besides its value: a twig and a label, or a time.
+const MARGIN: u16 = 20;
 
 /// Text from a page must not move the cursor, restyle the terminal or reorder a line.
 pub fn plain(text: &str) -> String {
@@ -20,8 +21,11 @@ pub fn plain(text: &str) -> String {
     text.chars().map(|c| if c.is_control() || reorders(c) { ' ' } else { c }).collect()
 }
 
+/// Cut to fit one line of a terminal. A pipe gets it whole.
 fn brief(text: &str) -> String {
-    truncate_str(&plain(text), VALUE_WIDTH, "…").into_owned()
+    let width =
+        Term::stderr().size_checked().map_or(usize::MAX, |(_, columns)| (columns.max(2 * MARGIN) - MARGIN).into());
+    truncate_str(&plain(text), width, "…").into_owned()
 }
 
 fn ink() -> Style {
@@ -125,7 +129,7 @@ impl StepTree {
         self.close("not taken");
         self.open = true;
         if step.operation.ends_run() {
-            show(format_args!("\n{}", ink().bold().apply_to("Last word")));
+            show(format_args!("\n{}", ink().bold().apply_to("Verdict")));
         } else {
             let budget = ink().dim().apply_to(format!("of at most {}", self.max_steps));
             show(format_args!("\n{} {budget}", ink().bold().apply_to(format!("Step {number}"))));
