@@ -124,3 +124,42 @@ async fn a_one_time_code_needs_a_person_and_is_never_guessed() {
         assert!(report.steps.is_empty());
     }
 }
+
+/// Its button's name gives no warning, so the gate stops the script's request on its way out.
+fn scripted_note(after_sending: &str) -> String {
+    let send = format!("fetch('/notes', {{ method: 'POST', body: note.value }}).catch(() => 0); {after_sending}");
+    format!("<label>Note <input id=note></label><button onclick=\"{send}\">Okay</button>")
+}
+
+#[tokio::test]
+async fn a_request_approved_after_it_was_stopped_goes_once_and_only_if_it_would_be_the_same() {
+    let script = || Script::of(&[fill("Note", "Water the ferns"), click("Okay"), DONE]);
+    for (after_sending, status, sent) in
+        [("", Status::Done, &["Water the ferns"][..]), ("note.value = ''", Status::Blocked, &[])]
+    {
+        let site = site_with(&[("/", &scripted_note(after_sending))]).await;
+        let (approver, asked) = katai_tests::approver(true);
+        let agent = begin(&site, Options { approver, ..Options::default() }, task("Note it"), script()).await;
+        assert_ended(&finish(agent).await, status, "");
+        assert_eq!(asked.lock().unwrap().len(), 1);
+        assert_eq!(posts(&site), sent);
+    }
+}
+
+#[tokio::test]
+async fn a_target_that_changes_after_the_prediction_is_decided_afresh() {
+    let page = "<title>0</title><button id=go onclick='document.title++'>Next</button><script>
+        setInterval(async () => {
+            if ((await (await fetch('/label')).text()).endsWith('Leave')) (go.textContent = 'Leave'), fetch('/changed');
+        }, 50)</script>";
+    let site = site_with(&[("/", page)]).await;
+    let mut agent = begin(&site, approving(), task("Go on"), Script::of(&[click("Next")])).await;
+    let prediction = agent.predict().await.unwrap();
+    site.page("/label", "Leave");
+    while !site.was_asked_for("/changed") {
+        tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+    }
+    agent.act(prediction).await.unwrap();
+    assert_eq!((agent.page().title.as_str(), agent.page().elements[0].name.as_str()), ("0", "Leave"));
+    assert!(agent.finish(Ending::GaveUp).await.steps.is_empty());
+}

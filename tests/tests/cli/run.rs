@@ -67,7 +67,9 @@ fn an_unmet_expectation_or_budget_exits_1() {
 #[test]
 fn parallel_runs_do_not_collide() {
     let pages = ["Cookware", "Tableware", "Textiles"];
-    let runs = pages.map(|page| Katai::run(&shop(), &format!("Open the {page} page"), &[]).start());
+    let shared = tempfile::tempdir().unwrap();
+    let start = |page| Katai::run(&shop(), &format!("Open the {page} page"), &[]).env("TMPDIR", shared.path()).start();
+    let runs = pages.map(start);
     for (page, running) in pages.into_iter().zip(runs) {
         let run = running.finish();
         run.ended("done", 0);
@@ -89,4 +91,9 @@ async fn runs_attach_to_katai_chrome_and_leave_it_running() {
 
     chrome.signal(libc::SIGINT);
     assert!(chrome.finish().status.success());
+}
+
+#[test]
+fn a_goal_too_long_for_the_model_is_bad_input() {
+    assert!(Katai::run(&shop(), &"go on ".repeat(500), &[]).finish().ended("error", 2).contains("split the goal"));
 }

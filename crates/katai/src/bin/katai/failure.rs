@@ -5,6 +5,8 @@ use std::process::ExitCode;
 
 use katai::{AgentError, EngineError, Status, browser};
 
+pub const BAD_INPUT: u8 = 2;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     /// The user must change what they asked for.
@@ -25,7 +27,7 @@ impl Failure {
 
     pub fn exit_code(&self) -> ExitCode {
         match self {
-            Self::Usage(_) => 2.into(),
+            Self::Usage(_) => BAD_INPUT.into(),
             Self::Fault(_) => Status::Error.exit_code().into(),
         }
     }

@@ -6,10 +6,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use katai::browser::{Browser, Options, Policy, Session, Tab};
-use katai::{Agent, AgentError, Engine, EngineOptions, Events, Expect, Recorder, Report, Snapshot, Task, address};
+use katai::{
+    Agent, AgentError, Ending, Engine, EngineError, EngineOptions, Events, Expect, Recorder, Report, Snapshot, Task,
+    address,
+};
 
 use crate::args::{PolicyArgs, RunArgs};
-use crate::failure::Failure;
+use crate::failure::{BAD_INPUT, Failure};
 use crate::settings::Settings;
 use crate::terminal::{self, StepTree};
 use crate::{prompt, signals};
@@ -32,10 +35,7 @@ pub async fn command(args: Box<RunArgs>) -> Result<ExitCode, Failure> {
         Err(failure) => Err(failure),
     };
     let (mut report, exit_code) = match result {
-        Ok(report) => {
-            let exit_code = report.status.exit_code().into();
-            (report, exit_code)
-        }
+        Ok(finished) => finished,
         Err(failure) => {
             terminal::fail(&failure);
             let report = events.finish(Report::error(&failure));
@@ -85,7 +85,7 @@ impl Setup {
         Ok(Self { url, browser, options, engine, task })
     }
 
-    async fn run(self) -> Result<Report, Failure> {
+    async fn run(self) -> Result<(Report, ExitCode), Failure> {
         let mut interrupted = pin!(signals::watch().map_err(Failure::fault)?);
         let mut session = None;
         let start = async { tokio::try_join!(load(self.engine.clone()), self.open(&mut session)) };
@@ -108,7 +108,10 @@ impl Setup {
             ending = agent.run() => ending,
             signal = interrupted => AgentError::Interrupted(signal).into(),
         };
-        Ok(agent.finish(ending).await)
+        let refused = is_bad_input(&ending);
+        let report = agent.finish(ending).await;
+        let exit_code = if refused { BAD_INPUT } else { report.status.exit_code() };
+        Ok((report, exit_code.into()))
     }
 
     /// The session is put in `slot` at once, so that it can be closed however this ends.
@@ -132,6 +135,12 @@ async fn load(options: EngineOptions) -> Result<Engine, Failure> {
     let engine = tokio::task::spawn_blocking(move || Engine::load(&options)).await.map_err(Failure::fault)??;
     terminal::ready("Model", &format!("{} on {}", engine.info().name, engine.info().device), started.elapsed());
     Ok(engine)
+}
+
+/// A model may refuse the goal itself, as too long to read, only when it is first asked.
+fn is_bad_input(ending: &Ending) -> bool {
+    let Ending::Failed(error) = ending else { return false };
+    matches!(&**error, AgentError::Model(cause) if cause.downcast_ref().is_some_and(EngineError::is_bad_input))
 }
 
 fn browser(args: &RunArgs, settings: &Settings) -> Result<Browser, Failure> {
