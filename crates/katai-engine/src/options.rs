@@ -90,7 +90,7 @@ named! {
 named! {
     #[derive(Default)]
     Precision {
-        /// 16-bit products where the hardware has them. Sums and the residual stream stay f32.
+        /// 16-bit products where the hardware has them. Sums are 32-bit, and the residual stream stays f32.
         #[default]
         Auto = "auto",
         F32 = "f32",
@@ -100,8 +100,9 @@ named! {
 named! {
     /// The code that does the arithmetic.
     Kernel {
-        Avx512Bf16 = "avx512-bf16",
+        Avx512Int16 = "avx512-i16",
         Avx512 = "avx512-f32",
+        Avx2Int16 = "avx2-i16",
         Avx2 = "avx2-f32",
         Neon = "neon-f32",
         Portable = "portable-f32",

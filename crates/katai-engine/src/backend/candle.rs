@@ -74,8 +74,7 @@ impl Candle {
 }
 
 impl Backend for Candle {
-    type Stream = Tensor;
-    type Rows = Tensor;
+    type Matrix = Tensor;
     type Linear = Linear;
 
     fn prepare(&self, weights: LinearWeights) -> Result<Linear> {
@@ -108,12 +107,8 @@ impl Backend for Candle {
         Ok(layer_norm(x, &norm.scale.get(0)?, &norm.shift.get(0)?, norm.epsilon)?)
     }
 
-    fn input(&self, x: &Tensor, norm: Option<&Norm<Self>>) -> Result<Tensor> {
-        Ok(norm.map_or_else(|| Ok(x.clone()), |norm| self.normalize(x, norm))?.to_dtype(self.products)?)
-    }
-
     fn linear(&self, input: &Tensor, linear: &Linear) -> Result<Tensor> {
-        let mut y = input.matmul(&linear.weight.t()?)?;
+        let mut y = input.to_dtype(self.products)?.matmul(&linear.weight.t()?)?;
         if let Some(bias) = &linear.bias {
             y = y.broadcast_add(bias)?;
         }

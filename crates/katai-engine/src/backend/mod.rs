@@ -27,15 +27,15 @@ pub struct LinearWeights {
 
 /// A layer norm. Its scale and shift are one row each.
 pub struct Norm<B: Backend> {
-    pub scale: B::Stream,
-    pub shift: B::Stream,
+    pub scale: B::Matrix,
+    pub shift: B::Matrix,
     pub epsilon: f32,
 }
 
 /// Rotary positions, one row a position: `x * cos + (x with its halves swapped) * sin`.
 pub struct Rope<B: Backend> {
-    pub cos: B::Stream,
-    pub sin: B::Stream,
+    pub cos: B::Matrix,
+    pub sin: B::Matrix,
 }
 
 /// One sequence of a flat batch.
@@ -55,7 +55,7 @@ pub struct Attention<'a, B: Backend> {
     pub window: Option<usize>,
     pub rope: Option<&'a Rope<B>>,
     /// Added to the scaled logits of a batch of one: a row for each head and query, a column for each key.
-    pub bias: Option<&'a B::Stream>,
+    pub bias: Option<&'a B::Matrix>,
 }
 
 impl<B: Backend> Attention<'_, B> {
@@ -65,23 +65,19 @@ impl<B: Backend> Attention<'_, B> {
 }
 
 pub trait Backend: Sized + Send + Sync + 'static {
-    /// A matrix of f32, such as the residual stream.
-    type Stream: Send + Sync;
-    /// A matrix at the precision of the products.
-    type Rows;
+    /// f32, except that what `linear` and `attention` return may be narrower and goes only into a product.
+    type Matrix: Send + Sync;
     type Linear: Send + Sync;
 
     fn prepare(&self, weights: LinearWeights) -> Result<Self::Linear>;
-    fn upload(&self, values: &[f32], width: usize) -> Result<Self::Stream>;
-    fn download(&self, x: &Self::Stream) -> Result<Vec<f32>>;
-    fn select(&self, x: &Self::Stream, rows: &[usize]) -> Result<Self::Stream>;
-    fn add(&self, x: &mut Self::Stream, addend: &Self::Stream) -> Result<()>;
-    fn normalize(&self, x: &Self::Stream, norm: &Norm<Self>) -> Result<Self::Stream>;
-    /// The input of a product: `x`, through the norm if there is one.
-    fn input(&self, x: &Self::Stream, norm: Option<&Norm<Self>>) -> Result<Self::Rows>;
-    fn linear(&self, input: &Self::Rows, linear: &Self::Linear) -> Result<Self::Rows>;
+    fn upload(&self, values: &[f32], width: usize) -> Result<Self::Matrix>;
+    fn download(&self, x: &Self::Matrix) -> Result<Vec<f32>>;
+    fn select(&self, x: &Self::Matrix, rows: &[usize]) -> Result<Self::Matrix>;
+    fn add(&self, x: &mut Self::Matrix, addend: &Self::Matrix) -> Result<()>;
+    fn normalize(&self, x: &Self::Matrix, norm: &Norm<Self>) -> Result<Self::Matrix>;
+    fn linear(&self, input: &Self::Matrix, linear: &Self::Linear) -> Result<Self::Matrix>;
     /// Adds the output of a layer without an activation to `x`.
-    fn add_linear(&self, x: &mut Self::Stream, input: &Self::Rows, linear: &Self::Linear) -> Result<()>;
+    fn add_linear(&self, x: &mut Self::Matrix, input: &Self::Matrix, linear: &Self::Linear) -> Result<()>;
     /// Each row of `qkv` holds every head's query, then every key, then every value.
-    fn attention(&self, qkv: &Self::Rows, attention: &Attention<Self>) -> Result<Self::Rows>;
+    fn attention(&self, qkv: &Self::Matrix, attention: &Attention<Self>) -> Result<Self::Matrix>;
 }

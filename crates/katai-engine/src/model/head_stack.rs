@@ -120,7 +120,7 @@ mod tests {
             assert!(stack.forward(&rows, &bias[1..]).is_err());
             for kernel in Kernel::available().into_iter().filter(|&kernel| kernel != Kernel::Candle) {
                 let forward = with_kernel(kernel, Threads::All, recipe()).unwrap();
-                let tolerance = if kernel == Kernel::Avx512Bf16 { 0.1 } else { 1e-4 };
+                let tolerance = if kernel.is_f32() { 1e-4 } else { 0.01 };
                 check(forward(&rows, &bias).unwrap(), tolerance, &kernel.to_string());
             }
         }

@@ -18,15 +18,18 @@ pub struct Layer<B: Backend> {
 
 impl<B: Backend> Layer<B> {
     /// With `attention.only_read`, the result has only the rows that are read.
-    pub fn forward(&self, backend: &B, mut x: B::Stream, attention: &Attention<B>) -> Result<B::Stream> {
-        let qkv = backend.linear(&backend.input(&x, self.attention_norm.as_ref())?, &self.qkv)?;
+    pub fn forward(&self, backend: &B, mut x: B::Matrix, attention: &Attention<B>) -> Result<B::Matrix> {
+        let qkv = match &self.attention_norm {
+            Some(norm) => backend.linear(&backend.normalize(&x, norm)?, &self.qkv)?,
+            None => backend.linear(&x, &self.qkv)?,
+        };
         if attention.only_read {
             let read = attention.spans.iter().flat_map(|span| span.read.iter().map(|at| span.rows.start + at));
             x = backend.select(&x, &read.collect::<Vec<_>>())?;
         }
         backend.add_linear(&mut x, &backend.attention(&qkv, attention)?, &self.attention_out)?;
         drop(qkv);
-        let hidden = backend.linear(&backend.input(&x, Some(&self.feed_forward_norm))?, &self.up)?;
+        let hidden = backend.linear(&backend.normalize(&x, &self.feed_forward_norm)?, &self.up)?;
         backend.add_linear(&mut x, &hidden, &self.down)?;
         Ok(x)
     }
@@ -89,7 +92,7 @@ impl<B: Backend> Loader<'_, B> {
         self.linear(prefix, shape, Some(self.weights.tensor(&format!("{prefix}bias"), &shape[..1])?), activation)
     }
 
-    pub fn matrix(&self, name: &str, shape: &[usize]) -> Result<B::Stream> {
+    pub fn matrix(&self, name: &str, shape: &[usize]) -> Result<B::Matrix> {
         self.backend.upload(&self.weights.tensor(name, shape)?, self.width)
     }
 

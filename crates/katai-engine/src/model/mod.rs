@@ -66,7 +66,7 @@ pub struct Model<B: Backend> {
     sliding_rope: Rope<B>,
     encoder: Vec<Layer<B>>,
     final_norm: Norm<B>,
-    type_embeddings: B::Stream,
+    type_embeddings: B::Matrix,
     head: Vec<Layer<B>>,
     scorer_norm: Norm<B>,
     scorer_hidden: B::Linear,
@@ -117,13 +117,13 @@ impl<B: Backend> Model<B> {
             x = layer.forward(backend, x, &Attention { heads, only_read, rope: None, ..full })?;
         }
 
-        let hidden = backend.linear(&backend.input(&x, Some(&self.scorer_norm))?, &self.scorer_hidden)?;
+        let hidden = backend.linear(&backend.normalize(&x, &self.scorer_norm)?, &self.scorer_hidden)?;
         let mut logits = backend.upload(&vec![0.0; spans.iter().map(|span| span.read.len()).sum()], 1)?;
         backend.add_linear(&mut logits, &hidden, &self.scorer_out)?;
         backend.download(&logits)
     }
 
-    fn embed(&self, ids: &[u32]) -> Result<B::Stream> {
+    fn embed(&self, ids: &[u32]) -> Result<B::Matrix> {
         let width = self.architecture.width;
         let mut rows = vec![0.0; ids.len() * width];
         for (&id, row) in ids.iter().zip(rows.chunks_exact_mut(width)) {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::fixture::{Checkpoint, Family, oracle_file, oracle_request, read_json};
 
 const AT_F32: f64 = 0.001;
-const AT_BF16: f64 = 0.02;
+const AT_16_BITS: f64 = 0.002;
 
 fn check(family: Family, request: &str, width: usize, kernels: &[Kernel]) {
     let checkpoint = Checkpoint::new(family);
@@ -29,7 +29,7 @@ fn check(family: Family, request: &str, width: usize, kernels: &[Kernel]) {
         assert_eq!(engine.info().kernel, kernel);
         let actual = json!(engine.answer(&oracle_request(request)).unwrap());
         assert_eq!(actual["usage"]["input_tokens"], expected["usage"]["input_tokens"]);
-        let tolerance = if kernel == Kernel::Avx512Bf16 { AT_BF16 } else { AT_F32 };
+        let tolerance = if kernel.is_f32() { AT_F32 } else { AT_16_BITS };
         for (name, expected) in expected["answers"].as_object().unwrap() {
             compare(&actual["answers"][name], expected, tolerance, &format!("{kernel}, {name}"));
         }
@@ -53,9 +53,7 @@ fn compare(actual: &Value, expected: &Value, tolerance: f64, context: &str) {
     for key in ["score", "confidence"].into_iter().filter(|&key| expected.get(key).is_some()) {
         close(&actual[key], &expected[key], 2.0 * tolerance);
     }
-    if tolerance == AT_F32 {
-        assert_eq!(actual["choice"], expected["choice"], "{context}");
-    }
+    assert_eq!(actual["choice"], expected["choice"], "{context}");
 }
 
 #[test]
@@ -70,8 +68,7 @@ fn every_kernel_answers_as_laya_does_with_an_mmbert_tokenizer_and_tight_budgets(
 
 #[test]
 fn a_tournament_answers_as_laya_does() {
-    let exact = Kernel::available().into_iter().find(|&kernel| kernel != Kernel::Avx512Bf16).unwrap();
-    check(Family::ModernBert, "wide-page", 12, &[exact]);
+    check(Family::ModernBert, "wide-page", 12, &Kernel::available()[..2]);
 }
 
 #[test]

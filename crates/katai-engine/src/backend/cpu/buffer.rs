@@ -1,10 +1,8 @@
 //! Aligned memory, and matrices in it.
 
-use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, PoisonError};
 
-use bytemuck::Pod;
 use memmap2::MmapMut;
 
 use super::product::{MAX_COLUMNS, TILE_ROWS};
@@ -12,21 +10,20 @@ use super::product::{MAX_COLUMNS, TILE_ROWS};
 /// Scratch memory between uses. Fresh pages cost more to fault in than most operations take to fill them.
 static SPARE: Mutex<Vec<MmapMut>> = Mutex::new(Vec::new());
 
-pub struct Buffer<T> {
+pub struct Buffer {
     memory: Option<MmapMut>,
     len: usize,
     recycled: bool,
-    element: PhantomData<T>,
 }
 
-impl<T: Pod> Buffer<T> {
+impl Buffer {
     pub fn zeroed(len: usize) -> Self {
-        Self { memory: Some(map(len * size_of::<T>())), len, recycled: false, element: PhantomData }
+        Self { memory: Some(map(len * size_of::<f32>())), len, recycled: false }
     }
 
     /// Holds whatever its last user left in it.
     pub fn scratch(len: usize) -> Self {
-        let bytes = len * size_of::<T>();
+        let bytes = len * size_of::<f32>();
         let mut spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner);
         spare.sort_by_key(|memory| memory.len());
         let memory = match spare.iter().position(|memory| memory.len() >= bytes) {
@@ -37,7 +34,7 @@ impl<T: Pod> Buffer<T> {
                 map(bytes.next_power_of_two())
             }
         };
-        Self { memory: Some(memory), len, recycled: true, element: PhantomData }
+        Self { memory: Some(memory), len, recycled: true }
     }
 }
 
@@ -49,7 +46,7 @@ fn map(bytes: usize) -> MmapMut {
     memory
 }
 
-impl<T> Drop for Buffer<T> {
+impl Drop for Buffer {
     fn drop(&mut self) {
         if self.recycled {
             SPARE.lock().unwrap_or_else(PoisonError::into_inner).extend(self.memory.take());
@@ -57,37 +54,37 @@ impl<T> Drop for Buffer<T> {
     }
 }
 
-impl<T: Pod> Deref for Buffer<T> {
-    type Target = [T];
+impl Deref for Buffer {
+    type Target = [f32];
 
     #[inline(always)]
-    fn deref(&self) -> &[T] {
-        bytemuck::cast_slice(&self.memory.as_deref().unwrap_or_default()[..self.len * size_of::<T>()])
+    fn deref(&self) -> &[f32] {
+        bytemuck::cast_slice(&self.memory.as_deref().unwrap_or_default()[..self.len * size_of::<f32>()])
     }
 }
 
-impl<T: Pod> DerefMut for Buffer<T> {
+impl DerefMut for Buffer {
     #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [T] {
-        bytemuck::cast_slice_mut(&mut self.memory.as_deref_mut().unwrap_or_default()[..self.len * size_of::<T>()])
+    fn deref_mut(&mut self) -> &mut [f32] {
+        bytemuck::cast_slice_mut(&mut self.memory.as_deref_mut().unwrap_or_default()[..self.len * size_of::<f32>()])
     }
 }
 
 /// Row-major, with room past the last row and column so that kernels handle only whole tiles.
-pub struct Matrix<T> {
-    pub data: Buffer<T>,
+pub struct Matrix {
+    pub data: Buffer,
     pub rows: usize,
     pub width: usize,
     pub stride: usize,
 }
 
-impl<T: Pod> Matrix<T> {
-    pub fn new(rows: usize, width: usize, buffer: fn(usize) -> Buffer<T>) -> Self {
+impl Matrix {
+    pub fn new(rows: usize, width: usize, buffer: fn(usize) -> Buffer) -> Self {
         let stride = width.next_multiple_of(MAX_COLUMNS);
         Self { data: buffer(rows.next_multiple_of(TILE_ROWS) * stride), rows, width, stride }
     }
 
-    pub fn from_rows<'a>(rows: impl ExactSizeIterator<Item = &'a [T]>, width: usize) -> Self {
+    pub fn from_rows<'a>(rows: impl ExactSizeIterator<Item = &'a [f32]>, width: usize) -> Self {
         let mut matrix = Self::new(rows.len(), width, Buffer::zeroed);
         for (to, from) in matrix.data.chunks_exact_mut(matrix.stride).zip(rows) {
             to[..width].copy_from_slice(from);
@@ -96,7 +93,7 @@ impl<T: Pod> Matrix<T> {
     }
 
     #[inline(always)]
-    pub fn row(&self, index: usize) -> &[T] {
+    pub fn row(&self, index: usize) -> &[f32] {
         &self.data[index * self.stride..][..self.width]
     }
 }

@@ -2,6 +2,8 @@
 
 mod attention;
 mod buffer;
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86 multiplies integers"))]
+mod encoding;
 mod linear;
 #[cfg(target_arch = "aarch64")]
 mod neon;
@@ -17,12 +19,12 @@ use self::attention::Head;
 use self::buffer::{Buffer, Matrix};
 use self::linear::Linear;
 use self::product::TILE_ROWS;
-use self::simd::{Element, Simd};
+use self::simd::Simd;
 use super::{Attention, Backend, LinearWeights, Norm};
 use crate::{Error, Kernel, Precision, Result};
 
 /// How much of its input a thread keeps in its level 2 cache while the weights stream past.
-const BLOCK_BYTES: usize = 384 << 10;
+const BLOCK_BYTES: usize = 512 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Threads {
@@ -40,7 +42,9 @@ pub trait WithBackend {
 pub fn with_kernel<W: WithBackend>(kernel: Kernel, threads: Threads, work: W) -> Result<W::Output> {
     let result = match kernel {
         #[cfg(target_arch = "x86_64")]
-        Kernel::Avx512Bf16 => x86::Avx512Bf16::detect().map(|simd| work.with(Cpu { simd, threads })),
+        Kernel::Avx512Int16 => x86::Avx512Int16::detect().map(|simd| work.with(Cpu { simd, threads })),
+        #[cfg(target_arch = "x86_64")]
+        Kernel::Avx2Int16 => x86::Avx2Int16::detect().map(|simd| work.with(Cpu { simd, threads })),
         #[cfg(target_arch = "x86_64")]
         Kernel::Avx512 => x86::Avx512::detect().map(|simd| work.with(Cpu { simd, threads })),
         #[cfg(target_arch = "x86_64")]
@@ -64,14 +68,19 @@ impl Kernel {
                 Ok(())
             }
         }
-        [Self::Avx512Bf16, Self::Avx512, Self::Avx2, Self::Neon, Self::Portable, Self::Candle]
+        [Self::Avx512Int16, Self::Avx512, Self::Avx2Int16, Self::Avx2, Self::Neon, Self::Portable, Self::Candle]
             .into_iter()
             .filter(|&kernel| kernel == Self::Candle || with_kernel(kernel, Threads::Calling, Probe).is_ok())
             .collect()
     }
 
+    /// Whether it multiplies at full precision on a CPU.
+    pub fn is_f32(self) -> bool {
+        !matches!(self, Self::Avx512Int16 | Self::Avx2Int16)
+    }
+
     pub(crate) fn fastest(precision: Precision) -> Self {
-        let precise_enough = |kernel: &Self| precision == Precision::Auto || *kernel != Self::Avx512Bf16;
+        let precise_enough = |kernel: &Self| precision == Precision::Auto || kernel.is_f32();
         Self::available().into_iter().find(precise_enough).unwrap_or(Self::Portable)
     }
 }
@@ -90,12 +99,7 @@ impl<S: Simd> Cpu<S> {
     }
 
     /// Hands out the same rows of both matrices, in blocks of whole tiles that the threads share evenly.
-    fn for_blocks<I: Element<S>, O: Element<S>>(
-        &self,
-        input: &Matrix<I>,
-        out: &mut Matrix<O>,
-        work: impl Fn(&[I], &mut [O]) + Send + Sync,
-    ) {
+    fn for_blocks(&self, input: &Matrix, out: &mut Matrix, work: impl Fn(&[f32], &mut [f32]) + Send + Sync) {
         let threads = if self.threads == Threads::All { rayon::current_num_threads() } else { 1 };
         let blocks = size_of_val(&*input.data).div_ceil(BLOCK_BYTES).next_multiple_of(threads);
         let rows = input.rows.div_ceil(blocks).next_multiple_of(TILE_ROWS);
@@ -103,38 +107,19 @@ impl<S: Simd> Cpu<S> {
         self.for_each(tasks.collect(), |(input, out)| work(input, out));
     }
 
-    fn normalized<E: Element<S>>(&self, x: &Matrix<f32>, norm: Option<&Norm<Self>>) -> Matrix<E> {
-        let mut out = Matrix::new(x.rows, x.width, Buffer::scratch);
-        self.for_blocks(x, &mut out, |block, out| {
-            self.simd.run(
-                #[inline(always)]
-                || {
-                    for (row, out) in block.chunks_exact(x.stride).zip(out.chunks_exact_mut(x.stride)) {
-                        match norm {
-                            Some(norm) => layer_norm(self.simd, &row[..x.width], norm, out),
-                            None => convert(self.simd, row, out),
-                        }
-                    }
-                },
-            );
-        });
-        out
-    }
-
-    fn multiply<E: Element<S>, const ADD: bool>(&self, x: &Matrix<S::Element>, by: &Linear<S>, out: &mut Matrix<E>) {
+    fn multiply<const ADD: bool>(&self, x: &Matrix, by: &Linear<S>, out: &mut Matrix) {
         let stride = out.stride;
         self.for_blocks(x, out, |block, out| {
             self.simd.run(
                 #[inline(always)]
-                || by.apply::<E, ADD>(self.simd, (block, x.stride), (out, stride)),
+                || by.apply::<ADD>(self.simd, (block, x.stride), (out, stride)),
             );
         });
     }
 }
 
 impl<S: Simd> Backend for Cpu<S> {
-    type Stream = Matrix<f32>;
-    type Rows = Matrix<S::Element>;
+    type Matrix = Matrix;
     type Linear = Linear<S>;
 
     fn prepare(&self, weights: LinearWeights) -> Result<Linear<S>> {
@@ -144,43 +129,50 @@ impl<S: Simd> Backend for Cpu<S> {
         ))
     }
 
-    fn upload(&self, values: &[f32], width: usize) -> Result<Matrix<f32>> {
+    fn upload(&self, values: &[f32], width: usize) -> Result<Matrix> {
         Ok(Matrix::from_rows(values.chunks_exact(width), width))
     }
 
-    fn download(&self, x: &Matrix<f32>) -> Result<Vec<f32>> {
+    fn download(&self, x: &Matrix) -> Result<Vec<f32>> {
         Ok((0..x.rows).flat_map(|row| x.row(row)).copied().collect())
     }
 
-    fn select(&self, x: &Matrix<f32>, rows: &[usize]) -> Result<Matrix<f32>> {
+    fn select(&self, x: &Matrix, rows: &[usize]) -> Result<Matrix> {
         Ok(Matrix::from_rows(rows.iter().map(|&row| x.row(row)), x.width))
     }
 
-    fn add(&self, x: &mut Matrix<f32>, addend: &Matrix<f32>) -> Result<()> {
+    fn add(&self, x: &mut Matrix, addend: &Matrix) -> Result<()> {
         x.data.iter_mut().zip(addend.data.iter()).for_each(|(x, addend)| *x += addend);
         Ok(())
     }
 
-    fn normalize(&self, x: &Matrix<f32>, norm: &Norm<Self>) -> Result<Matrix<f32>> {
-        Ok(self.normalized(x, Some(norm)))
-    }
-
-    fn input(&self, x: &Matrix<f32>, norm: Option<&Norm<Self>>) -> Result<Self::Rows> {
-        Ok(self.normalized(x, norm))
-    }
-
-    fn linear(&self, input: &Self::Rows, linear: &Linear<S>) -> Result<Self::Rows> {
-        let mut out = Matrix::new(input.rows, linear.outputs, Buffer::scratch);
-        self.multiply::<_, false>(input, linear, &mut out);
+    fn normalize(&self, x: &Matrix, norm: &Norm<Self>) -> Result<Matrix> {
+        let mut out = Matrix::new(x.rows, x.width, Buffer::scratch);
+        self.for_blocks(x, &mut out, |block, out| {
+            self.simd.run(
+                #[inline(always)]
+                || {
+                    for (row, out) in block.chunks_exact(x.stride).zip(out.chunks_exact_mut(x.stride)) {
+                        layer_norm(self.simd, &row[..x.width], norm, out);
+                    }
+                },
+            );
+        });
         Ok(out)
     }
 
-    fn add_linear(&self, x: &mut Matrix<f32>, input: &Self::Rows, linear: &Linear<S>) -> Result<()> {
-        self.multiply::<_, true>(input, linear, x);
+    fn linear(&self, input: &Matrix, linear: &Linear<S>) -> Result<Matrix> {
+        let mut out = Matrix::new(input.rows, linear.outputs, Buffer::scratch);
+        self.multiply::<false>(input, linear, &mut out);
+        Ok(out)
+    }
+
+    fn add_linear(&self, x: &mut Matrix, input: &Matrix, linear: &Linear<S>) -> Result<()> {
+        self.multiply::<true>(input, linear, x);
         Ok(())
     }
 
-    fn attention(&self, qkv: &Self::Rows, attention: &Attention<Self>) -> Result<Self::Rows> {
+    fn attention(&self, qkv: &Matrix, attention: &Attention<Self>) -> Result<Matrix> {
         let size = qkv.width / (3 * attention.heads);
         let counts: Vec<usize> = attention.spans.iter().map(|span| attention.queries(span).len()).collect();
         let mut out = Matrix::new(counts.iter().sum(), attention.heads * size, Buffer::scratch);
@@ -205,14 +197,7 @@ impl<S: Simd> Backend for Cpu<S> {
 }
 
 #[inline(always)]
-fn convert<S: Simd>(simd: S, from: &[impl Element<S>], to: &mut [impl Element<S>]) {
-    for (from, to) in from.chunks_exact(S::LANES).zip(to.chunks_exact_mut(S::LANES)) {
-        simd.store(to, simd.load(from));
-    }
-}
-
-#[inline(always)]
-fn layer_norm<S: Simd>(simd: S, x: &[f32], norm: &Norm<Cpu<S>>, out: &mut [impl Element<S>]) {
+fn layer_norm<S: Simd>(simd: S, x: &[f32], norm: &Norm<Cpu<S>>, out: &mut [f32]) {
     let (mut sum, mut squares) = (simd.splat(0.0), simd.splat(0.0));
     for x in x.chunks_exact(S::LANES) {
         sum = simd.add(sum, simd.load(x));
@@ -227,5 +212,37 @@ fn layer_norm<S: Simd>(simd: S, x: &[f32], norm: &Norm<Cpu<S>>, out: &mut [impl 
     for ((x, out), (scale, shift)) in x.chunks_exact(S::LANES).zip(out.chunks_exact_mut(S::LANES)).zip(affine) {
         let unit = simd.mul(simd.sub(simd.load(x), mean), factor);
         simd.store(out, simd.fma(unit, simd.load(scale), simd.load(shift)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::backend::Activation;
+
+    struct Square<'a>(&'a [f32]);
+
+    impl WithBackend for Square<'_> {
+        type Output = f32;
+
+        fn with<B: Backend>(self, backend: B) -> Result<f32> {
+            let (weight, inputs) = (self.0.to_vec(), self.0.len());
+            let linear =
+                backend.prepare(LinearWeights { weight, bias: None, inputs, activation: Activation::Identity })?;
+            Ok(backend.download(&backend.linear(&backend.upload(self.0, inputs)?, &linear)?)?[0])
+        }
+    }
+
+    #[test]
+    fn the_largest_possible_product_does_not_overflow() {
+        let mut spike = vec![0.01; 64];
+        spike[5] = -3000.0;
+        for row in [vec![1.0; 2], vec![-7.0; 33], vec![1e-6; 4096], vec![1e9; 768], spike, vec![0.0; 16]] {
+            let expected: f32 = row.iter().map(|x| x * x).sum();
+            for kernel in Kernel::available().into_iter().filter(|&kernel| kernel != Kernel::Candle) {
+                let actual = with_kernel(kernel, Threads::Calling, Square(&row)).unwrap();
+                assert!((actual - expected).abs() <= 0.002 * expected, "{kernel}: {actual} should be {expected}");
+            }
+        }
     }
 }

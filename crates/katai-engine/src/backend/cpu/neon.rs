@@ -2,6 +2,7 @@
 
 use std::arch::aarch64::*;
 
+use super::encoding::Float;
 use super::simd::{Simd, intrinsics};
 
 type V = float32x4_t;
@@ -11,7 +12,7 @@ pub struct Neon(());
 
 impl Simd for Neon {
     type V = V;
-    type Element = f32;
+    type Encoding = Float;
     const LANES: usize = 4;
     const VECTORS: usize = 4;
 
@@ -36,7 +37,7 @@ impl Simd for Neon {
         fn shift_to_exponent(a: V) -> V = vreinterpretq_f32_u32(vshlq_n_u32(vreinterpretq_u32_f32(a), 23));
         fn sum_lanes(a: V) -> f32 = vaddvq_f32(a);
         fn max_lanes(a: V) -> f32 = vmaxvq_f32(a);
-        fn read(from: &[f32]) -> V = vld1q_f32(from[..4].as_ptr());
-        fn write(to: &mut [f32], value: V) = vst1q_f32(to[..4].as_mut_ptr(), value);
+        fn load(from: &[f32]) -> V = vld1q_f32(from[..4].as_ptr());
+        fn store(to: &mut [f32], value: V) = vst1q_f32(to[..4].as_mut_ptr(), value);
     }
 }

@@ -1,5 +1,6 @@
 //! Plain Rust, for a CPU without any of the other instruction sets.
 
+use super::encoding::Float;
 use super::simd::Simd;
 
 type V = [f32; 4];
@@ -21,7 +22,7 @@ macro_rules! lanewise {
 
 impl Simd for Portable {
     type V = V;
-    type Element = f32;
+    type Encoding = Float;
     const LANES: usize = 4;
     const VECTORS: usize = 2;
 
@@ -67,12 +68,12 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn read(self, from: &[f32]) -> V {
+    fn load(self, from: &[f32]) -> V {
         [from[0], from[1], from[2], from[3]]
     }
 
     #[inline(always)]
-    fn write(self, to: &mut [f32], value: V) {
+    fn store(self, to: &mut [f32], value: V) {
         to[..4].copy_from_slice(&value);
     }
 }

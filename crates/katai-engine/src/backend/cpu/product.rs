@@ -1,88 +1,83 @@
 //! The one matrix product that linear layers and attention are both made of.
 
+use std::marker::PhantomData;
+
 use super::buffer::Buffer;
-use super::simd::{Element, Simd};
+use super::encoding::Encoding;
+use super::simd::Simd;
 
 pub const TILE_ROWS: usize = 6;
 /// The widest tile of any instruction set, and a multiple of the others.
 pub const MAX_COLUMNS: usize = 64;
 
 /// The right-hand matrix of a product, cut into panels a tile wide and stored in the order that [`tile`] reads.
-pub struct Panels<S: Simd> {
-    data: Buffer<S::Element>,
+pub struct Panels<S> {
+    words: Buffer,
     depth: usize,
+    simd: PhantomData<S>,
 }
 
 impl<S: Simd> Panels<S> {
-    const GROUP: usize = <S::Element as Element<S>>::GROUP;
-
-    pub fn new(depth: usize, columns: usize, buffer: fn(usize) -> Buffer<S::Element>) -> Self {
-        let depth = depth.next_multiple_of(Self::GROUP);
-        Self { data: buffer(depth * columns.next_multiple_of(S::COLUMNS)), depth }
+    pub fn new(depth: usize, columns: usize, buffer: fn(usize) -> Buffer) -> Self {
+        Self { words: buffer(depth * columns.next_multiple_of(S::COLUMNS)), depth, simd: PhantomData }
     }
 
     pub fn count(&self) -> usize {
-        self.data.len() / (self.depth * S::COLUMNS)
+        self.words.len() / (self.depth * S::COLUMNS)
     }
 
     #[inline(always)]
-    pub fn panel(&self, index: usize) -> &[S::Element] {
-        &self.data[index * self.depth * S::COLUMNS..][..self.depth * S::COLUMNS]
+    pub fn panel(&self, index: usize) -> &[f32] {
+        &self.words[index * self.depth * S::COLUMNS..][..self.depth * S::COLUMNS]
     }
 
     #[inline(always)]
-    pub fn set_column(&mut self, column: usize, values: &[S::Element]) {
-        let panel = &mut self.data[column / S::COLUMNS * self.depth * S::COLUMNS..][..self.depth * S::COLUMNS];
-        let offset = column % S::COLUMNS * Self::GROUP;
-        for (step, group) in panel.chunks_exact_mut(S::COLUMNS * Self::GROUP).zip(values.chunks_exact(Self::GROUP)) {
-            step[offset..][..Self::GROUP].copy_from_slice(group);
+    pub fn set_column(&mut self, column: usize, words: &[f32]) {
+        let panel = &mut self.words[column / S::COLUMNS * self.depth * S::COLUMNS..][..self.depth * S::COLUMNS];
+        for (step, &word) in panel.chunks_exact_mut(S::COLUMNS).zip(words) {
+            step[column % S::COLUMNS] = word;
         }
     }
 
     #[inline(always)]
-    pub fn set_row(&mut self, row: usize, values: &[S::Element]) {
-        let (first, member) = (row / Self::GROUP * Self::GROUP, row % Self::GROUP);
-        for (index, values) in values.chunks(S::COLUMNS).enumerate() {
-            let step = &mut self.data[(index * self.depth + first) * S::COLUMNS..][..S::COLUMNS * Self::GROUP];
-            for (group, &value) in step.chunks_exact_mut(Self::GROUP).zip(values) {
-                group[member] = value;
-            }
+    pub fn set_row(&mut self, row: usize, words: &[f32]) {
+        for (index, words) in words.chunks(S::COLUMNS).enumerate() {
+            self.words[(index * self.depth + row) * S::COLUMNS..][..words.len()].copy_from_slice(words);
         }
     }
 }
 
-/// Multiplies `TILE_ROWS` rows of `left` by a panel, summing in f32, and writes `S::COLUMNS` values to each row of `out`.
+/// Multiplies `TILE_ROWS` rows of `left` by a panel, and writes `S::COLUMNS` sums to each row of `out`.
 #[inline(always)]
-pub fn tile<S: Simd>(
+pub fn tile<S: Simd, E: Encoding<S>>(
     simd: S,
-    (left, left_stride): (&[S::Element], usize),
-    panel: &[S::Element],
+    (left, left_stride): (&[f32], usize),
+    panel: &[f32],
     (out, out_stride): (&mut [f32], usize),
 ) {
-    let group = Panels::<S>::GROUP;
-    let steps = panel.len() / (S::COLUMNS * group);
+    let depth = panel.len() / S::COLUMNS;
     let mut rows = [left; TILE_ROWS];
     for (index, row) in rows.iter_mut().enumerate() {
-        *row = &left[index * left_stride..][..steps * group];
+        *row = &left[index * left_stride..][..depth];
     }
     let mut sums = [[simd.splat(0.0); 4]; TILE_ROWS];
-    for (step, columns) in panel.chunks_exact(S::COLUMNS * group).enumerate() {
+    for (step, columns) in panel.chunks_exact(S::COLUMNS).enumerate() {
         let mut right = [simd.splat(0.0); 4];
         for (vector, right) in right[..S::VECTORS].iter_mut().enumerate() {
-            *right = S::Element::load_groups(simd, &columns[vector * S::LANES * group..]);
+            *right = simd.load(&columns[vector * S::LANES..]);
         }
         for (row, sums) in rows.iter().zip(&mut sums) {
-            // SAFETY: `step` is below `steps`, and each row was cut to `steps` groups.
-            let left = S::Element::splat_group(simd, unsafe { row.get_unchecked(step * group..(step + 1) * group) });
-            for vector in 0..S::VECTORS {
-                sums[vector] = S::Element::dot(simd, left, right[vector], sums[vector]);
+            // SAFETY: `step` is below `depth`, which each row was cut to.
+            let left = simd.splat(unsafe { *row.get_unchecked(step) });
+            for (sum, &right) in sums.iter_mut().zip(&right[..S::VECTORS]) {
+                *sum = E::dot(simd, left, right, *sum);
             }
         }
     }
     for (index, sums) in sums.iter().enumerate() {
         let row = &mut out[index * out_stride..][..S::COLUMNS];
-        for vector in 0..S::VECTORS {
-            simd.store(&mut row[vector * S::LANES..], sums[vector]);
+        for (vector, &sum) in sums[..S::VECTORS].iter().enumerate() {
+            simd.store(&mut row[vector * S::LANES..], E::to_floats(simd, sum));
         }
     }
 }

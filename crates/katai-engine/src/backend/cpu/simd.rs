@@ -1,13 +1,13 @@
 //! The vector operations that the kernels are written in, once, for every instruction set.
 
-use bytemuck::Pod;
+use super::encoding::Encoding;
 
 /// A value of this type proves that the CPU has its instructions.
 pub trait Simd: Copy + Send + Sync + 'static {
     /// A vector of `LANES` f32.
     type V: Copy;
-    /// What the products take as input.
-    type Element: Element<Self>;
+    /// What linear layers multiply.
+    type Encoding: Encoding<Self>;
     const LANES: usize;
     /// The vectors across one row of a tile: as many as the registers hold, and at most 4.
     const VECTORS: usize;
@@ -28,21 +28,16 @@ pub trait Simd: Copy + Send + Sync + 'static {
     fn shift_to_exponent(self, a: Self::V) -> Self::V;
     fn sum_lanes(self, a: Self::V) -> f32;
     fn max_lanes(self, a: Self::V) -> f32;
-    fn read(self, from: &[f32]) -> Self::V;
-    fn write(self, to: &mut [f32], value: Self::V);
+    fn load(self, from: &[f32]) -> Self::V;
+    fn store(self, to: &mut [f32], value: Self::V);
 
     /// Hints that these values will be wanted soon.
     #[inline(always)]
-    fn prefetch<T>(self, _values: &[T]) {}
+    fn prefetch(self, _values: &[f32]) {}
 
     #[inline(always)]
-    fn load<E: Element<Self>>(self, from: &[E]) -> Self::V {
-        E::load(self, from)
-    }
-
-    #[inline(always)]
-    fn store<E: Element<Self>>(self, to: &mut [E], value: Self::V) {
-        E::store(self, to, value);
+    fn abs(self, a: Self::V) -> Self::V {
+        self.max(a, self.sub(self.splat(0.0), a))
     }
 
     /// `2^x` for `x <= 0`, within 2e-7 of its size, and exactly 0 from -127 down.
@@ -63,7 +58,7 @@ pub trait Simd: Copy + Send + Sync + 'static {
     #[inline(always)]
     fn gelu(self, x: Self::V) -> Self::V {
         let (zero, one) = (self.splat(0.0), self.splat(1.0));
-        let size = self.max(x, self.sub(zero, x));
+        let size = self.abs(x);
         let t = self.div(one, self.fma(size, self.splat(0.327_591_1 * std::f32::consts::FRAC_1_SQRT_2), one));
         let series = self.polynomial(t, [1.061_405_4, -1.453_152_1, 1.421_413_8, -0.284_496_72, 0.254_829_6]);
         let bell = self.exp2(self.mul(self.mul(x, x), self.splat(-0.5 * std::f32::consts::LOG2_E)));
@@ -81,46 +76,13 @@ pub trait Simd: Copy + Send + Sync + 'static {
     }
 }
 
-/// A number format that products can take.
-pub trait Element<S: Simd>: Pod + Send + Sync {
-    /// How many consecutive terms of a sum one lane multiplies at once.
-    const GROUP: usize;
-
-    fn load(simd: S, from: &[Self]) -> S::V;
-    fn store(simd: S, to: &mut [Self], value: S::V);
-    /// One group in each lane, as [`Element::dot`] takes them.
-    fn load_groups(simd: S, from: &[Self]) -> S::V;
-    fn splat_group(simd: S, from: &[Self]) -> S::V;
-    fn dot(simd: S, a: S::V, b: S::V, sum: S::V) -> S::V;
-}
-
-impl<S: Simd> Element<S> for f32 {
-    const GROUP: usize = 1;
-
-    #[inline(always)]
-    fn load(simd: S, from: &[f32]) -> S::V {
-        simd.read(from)
-    }
-
-    #[inline(always)]
-    fn store(simd: S, to: &mut [f32], value: S::V) {
-        simd.write(to, value);
-    }
-
-    #[inline(always)]
-    fn load_groups(simd: S, from: &[f32]) -> S::V {
-        simd.read(from)
-    }
-
-    #[inline(always)]
-    fn splat_group(simd: S, from: &[f32]) -> S::V {
-        simd.splat(from[0])
-    }
-
-    #[inline(always)]
-    fn dot(simd: S, a: S::V, b: S::V, sum: S::V) -> S::V {
-        simd.fma(a, b, sum)
-    }
+/// Integer operations, on vectors whose bits are i32 or pairs of i16.
+pub trait IntegerSimd: Simd {
+    /// Rounds each lane to the nearest i16.
+    fn store_rounded(self, to: &mut [i16], value: Self::V);
+    /// Multiplies the pairs of i16 in each lane, and adds both products to its i32. The sum wraps.
+    fn dot_pairs(self, a: Self::V, b: Self::V, sum: Self::V) -> Self::V;
+    fn integers_to_floats(self, a: Self::V) -> Self::V;
 }
 
 /// Methods that each are one expression of the instructions that `self` proves.

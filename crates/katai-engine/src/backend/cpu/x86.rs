@@ -1,10 +1,9 @@
-//! AVX2, AVX-512, and AVX-512 with bf16 products.
+//! AVX2 and AVX-512, each with f32 and with 16-bit products.
 
 use std::arch::x86_64::*;
 
-use half::bf16;
-
-use super::simd::{Element, Simd, intrinsics};
+use super::encoding::{Float, Int16};
+use super::simd::{IntegerSimd, Simd, intrinsics};
 
 macro_rules! features {
     ($($feature:tt),+) => {
@@ -23,8 +22,8 @@ macro_rules! features {
         }
 
         #[inline(always)]
-        fn prefetch<T>(self, values: &[T]) {
-            for line in values.chunks(64 / size_of::<T>()) {
+        fn prefetch(self, values: &[f32]) {
+            for line in values.chunks(16) {
                 // SAFETY: every x86-64 CPU has this instruction, and it changes no memory.
                 unsafe { _mm_prefetch(line.as_ptr().cast(), _MM_HINT_T1) }
             }
@@ -32,49 +31,54 @@ macro_rules! features {
     };
 }
 
-#[derive(Clone, Copy)]
-pub struct Avx2(());
+macro_rules! avx2 {
+    ($name:ident, $encoding:ty) => {
+        #[derive(Clone, Copy)]
+        pub struct $name(());
 
-impl Simd for Avx2 {
-    type V = __m256;
-    type Element = f32;
-    const LANES: usize = 8;
-    const VECTORS: usize = 2;
+        impl Simd for $name {
+            type V = __m256;
+            type Encoding = $encoding;
+            const LANES: usize = 8;
+            const VECTORS: usize = 2;
 
-    features!("avx2", "fma");
+            features!("avx2", "fma");
 
-    intrinsics! {
-        fn splat(value: f32) -> __m256 = _mm256_set1_ps(value);
-        fn add(a: __m256, b: __m256) -> __m256 = _mm256_add_ps(a, b);
-        fn sub(a: __m256, b: __m256) -> __m256 = _mm256_sub_ps(a, b);
-        fn mul(a: __m256, b: __m256) -> __m256 = _mm256_mul_ps(a, b);
-        fn div(a: __m256, b: __m256) -> __m256 = _mm256_div_ps(a, b);
-        fn max(a: __m256, b: __m256) -> __m256 = _mm256_max_ps(a, b);
-        fn fma(a: __m256, b: __m256, c: __m256) -> __m256 = _mm256_fmadd_ps(a, b, c);
-        fn shift_to_exponent(a: __m256) -> __m256 = _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(a), 23));
-        fn read(from: &[f32]) -> __m256 = _mm256_loadu_ps(from[..8].as_ptr());
-        fn write(to: &mut [f32], value: __m256) = _mm256_storeu_ps(to[..8].as_mut_ptr(), value);
-    }
+            intrinsics! {
+                fn splat(value: f32) -> __m256 = _mm256_set1_ps(value);
+                fn add(a: __m256, b: __m256) -> __m256 = _mm256_add_ps(a, b);
+                fn sub(a: __m256, b: __m256) -> __m256 = _mm256_sub_ps(a, b);
+                fn mul(a: __m256, b: __m256) -> __m256 = _mm256_mul_ps(a, b);
+                fn div(a: __m256, b: __m256) -> __m256 = _mm256_div_ps(a, b);
+                fn max(a: __m256, b: __m256) -> __m256 = _mm256_max_ps(a, b);
+                fn fma(a: __m256, b: __m256, c: __m256) -> __m256 = _mm256_fmadd_ps(a, b, c);
+                fn shift_to_exponent(a: __m256) -> __m256 =
+                    _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(a), 23));
+                fn load(from: &[f32]) -> __m256 = _mm256_loadu_ps(from[..8].as_ptr());
+                fn store(to: &mut [f32], value: __m256) = _mm256_storeu_ps(to[..8].as_mut_ptr(), value);
+            }
 
-    #[inline(always)]
-    fn sum_lanes(self, a: __m256) -> f32 {
-        bytemuck::cast::<_, [f32; 8]>(a).into_iter().sum()
-    }
+            #[inline(always)]
+            fn sum_lanes(self, a: __m256) -> f32 {
+                bytemuck::cast::<_, [f32; 8]>(a).into_iter().sum()
+            }
 
-    #[inline(always)]
-    fn max_lanes(self, a: __m256) -> f32 {
-        bytemuck::cast::<_, [f32; 8]>(a).into_iter().fold(f32::NEG_INFINITY, f32::max)
-    }
+            #[inline(always)]
+            fn max_lanes(self, a: __m256) -> f32 {
+                bytemuck::cast::<_, [f32; 8]>(a).into_iter().fold(f32::NEG_INFINITY, f32::max)
+            }
+        }
+    };
 }
 
 macro_rules! avx512 {
-    ($name:ident, $element:ty, $($feature:tt),+) => {
+    ($name:ident, $encoding:ty, $($feature:tt),+) => {
         #[derive(Clone, Copy)]
         pub struct $name(());
 
         impl Simd for $name {
             type V = __m512;
-            type Element = $element;
+            type Encoding = $encoding;
             const LANES: usize = 16;
             const VECTORS: usize = 4;
 
@@ -92,53 +96,41 @@ macro_rules! avx512 {
                     _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_castps_si512(a), 23));
                 fn sum_lanes(a: __m512) -> f32 = _mm512_reduce_add_ps(a);
                 fn max_lanes(a: __m512) -> f32 = _mm512_reduce_max_ps(a);
-                fn read(from: &[f32]) -> __m512 = _mm512_loadu_ps(from[..16].as_ptr());
-                fn write(to: &mut [f32], value: __m512) = _mm512_storeu_ps(to[..16].as_mut_ptr(), value);
+                fn load(from: &[f32]) -> __m512 = _mm512_loadu_ps(from[..16].as_ptr());
+                fn store(to: &mut [f32], value: __m512) = _mm512_storeu_ps(to[..16].as_mut_ptr(), value);
             }
         }
     };
 }
 
-avx512!(Avx512, f32, "avx512f");
-avx512!(Avx512Bf16, bf16, "avx512f", "avx512vl", "avx512bw", "avx512bf16");
+avx2!(Avx2, Float);
+avx2!(Avx2Int16, Int16);
+avx512!(Avx512, Float, "avx512f");
+avx512!(Avx512Int16, Int16, "avx512f", "avx512vnni");
 
-impl Avx512Bf16 {
+impl IntegerSimd for Avx2Int16 {
     intrinsics! {
-        fn widen(from: &[bf16]) -> __m512 =
-            _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(_mm256_loadu_si256(from[..16].as_ptr().cast())), 16));
-        fn narrow(to: &mut [bf16], value: __m512) =
-            to[..16].as_mut_ptr().cast::<__m256bh>().write_unaligned(_mm512_cvtneps_pbh(value));
-        fn read_pairs(from: &[bf16]) -> __m512 = _mm512_loadu_ps(from[..32].as_ptr().cast());
-        fn dot_pairs(a: __m512, b: __m512, sum: __m512) -> __m512 =
-            _mm512_dpbf16_ps(sum, std::mem::transmute::<__m512, __m512bh>(a), std::mem::transmute::<__m512, __m512bh>(b));
+        fn store_rounded(to: &mut [i16], value: __m256) = {
+            let whole = _mm256_cvtps_epi32(value);
+            let narrow = _mm_packs_epi32(_mm256_castsi256_si128(whole), _mm256_extracti128_si256(whole, 1));
+            _mm_storeu_si128(to[..8].as_mut_ptr().cast(), narrow)
+        };
+        fn dot_pairs(a: __m256, b: __m256, sum: __m256) -> __m256 = {
+            let products = _mm256_madd_epi16(_mm256_castps_si256(a), _mm256_castps_si256(b));
+            _mm256_castsi256_ps(_mm256_add_epi32(_mm256_castps_si256(sum), products))
+        };
+        fn integers_to_floats(a: __m256) -> __m256 = _mm256_cvtepi32_ps(_mm256_castps_si256(a));
     }
 }
 
-impl Element<Avx512Bf16> for bf16 {
-    const GROUP: usize = 2;
-
-    #[inline(always)]
-    fn load(simd: Avx512Bf16, from: &[bf16]) -> __m512 {
-        simd.widen(from)
-    }
-
-    #[inline(always)]
-    fn store(simd: Avx512Bf16, to: &mut [bf16], value: __m512) {
-        simd.narrow(to, value);
-    }
-
-    #[inline(always)]
-    fn load_groups(simd: Avx512Bf16, from: &[bf16]) -> __m512 {
-        simd.read_pairs(from)
-    }
-
-    #[inline(always)]
-    fn splat_group(simd: Avx512Bf16, from: &[bf16]) -> __m512 {
-        simd.splat(bytemuck::pod_read_unaligned(bytemuck::cast_slice(&from[..2])))
-    }
-
-    #[inline(always)]
-    fn dot(simd: Avx512Bf16, a: __m512, b: __m512, sum: __m512) -> __m512 {
-        simd.dot_pairs(a, b, sum)
+impl IntegerSimd for Avx512Int16 {
+    intrinsics! {
+        fn store_rounded(to: &mut [i16], value: __m512) =
+            _mm256_storeu_si256(to[..16].as_mut_ptr().cast(), _mm512_cvtsepi32_epi16(_mm512_cvtps_epi32(value)));
+        fn dot_pairs(a: __m512, b: __m512, sum: __m512) -> __m512 = {
+            let (a, b) = (_mm512_castps_si512(a), _mm512_castps_si512(b));
+            _mm512_castsi512_ps(_mm512_dpwssd_epi32(_mm512_castps_si512(sum), a, b))
+        };
+        fn integers_to_floats(a: __m512) -> __m512 = _mm512_cvtepi32_ps(_mm512_castps_si512(a));
     }
 }
