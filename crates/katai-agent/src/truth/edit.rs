@@ -47,8 +47,8 @@ impl Edit {
     pub fn is_settled(&self, after: &Snapshot, diff: &Diff, browsed: bool) -> bool {
         let held = after.element(self.field.id).is_some_and(|field| !field.is_typeable() || !field.value.is_empty());
         // Following a link abandons a form that posts, but it is one way to finish a search.
-        let taken = !held && !(browsed && self.posts());
-        self.form.is_none() || taken || confirms(diff) || self.filters() && diff.url.is_some()
+        let waits = held || browsed && self.posts();
+        self.form.is_none() || !waits || confirms(diff) || self.filters() && diff.url.is_some()
     }
 
     /// The field, also after a reload has given it a new ref.
