@@ -240,7 +240,9 @@ mod tests {
             "click_target": question(json!({
                 "2": "[2] Open Name (textbox) = 'Ada'", "10": "[10] Gift (checkbox) checked=true",
             })),
-            "type_text_target": question(json!({"2": {"element": "[2] Name", "current_value": "Ada", "role": "textbox"}})),
+            "type_text_target": question(json!({
+                "2": {"element": "[2] Name", "current_value": "Ada", "role": "textbox"},
+            })),
             "select_target": question(json!({"1:1": "Size → Small", "1:2": "Size → Large"})),
         });
         let state = json!({"page": {"url": "https://shop.example/pay", "text": "Pay"}, "recent_actions": history});
