@@ -37,7 +37,7 @@ pub struct Row {
 
 impl Row {
     pub const MAX_WORDS: usize = 8;
-    pub const MAX_CONTEXT: usize = 4;
+    pub const MAX_CONTEXT: usize = 7;
 }
 
 /// An action that the model may choose, scored by the row's output for that operation. Typing has no text yet.
@@ -118,14 +118,24 @@ impl Briefer {
             context: self.matcher.ids(context, Row::MAX_CONTEXT),
             facts: Vec::new(),
         };
-        let mut rows = vec![row(heading(snapshot), &snapshot.title)];
+        let page_name = heading(snapshot);
+        let mut rows = vec![row(page_name, &snapshot.title)];
         rows.extend((0..goal.word_count()).map(|word| row(goal.word(word), "")));
         let steps = self.memory.steps.iter().rev().take(STEPS_READ);
         rows.extend(steps.map(|step| Row { words: step.name_words.clone(), ..Row::default() }));
         rows.extend(notices.iter().map(|&index| row(&snapshot.notices[index].text, "")));
         rows.extend(listed.iter().map(|candidate| {
             let element = candidate.element;
-            row(candidate.text(), if candidate.option.is_some() { &element.name } else { snapshot.section_of(element) })
+            let section =
+                Some(snapshot.section_of(element)).filter(|section| *section != page_name).unwrap_or_default();
+            let context = match candidate.option {
+                Some(_) => element.name.clone(),
+                None => {
+                    let hint = element.hint.split(' ').filter(|word| !candidate.text().contains(word)).take(4);
+                    hint.chain(section.split(' ').take(3)).collect::<Vec<_>>().join(" ")
+                }
+            };
+            row(candidate.text(), context.trim())
         }));
         rows
     }

@@ -9,7 +9,7 @@ const QUOTE_EDGE: usize = 5;
 const OPENING_MARKS: [char; 2] = ['(', '['];
 const CLOSING_MARKS: [char; 8] = [',', '.', ';', ':', '!', '?', ')', ']'];
 
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum GoalError {
     #[error("the goal is empty")]
     Empty,
@@ -92,10 +92,6 @@ impl Goal {
     pub(crate) fn occurrences<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Mask> + 'a {
         let spans = self.text.match_indices(text).filter_map(|(start, _)| self.span_at(start..start + text.len()));
         spans.filter(move |span| self.span_text(span.clone()) == Some(text)).map(Mask::span)
-    }
-
-    pub fn contains(&self, text: &str) -> bool {
-        self.text.contains(text)
     }
 
     pub(crate) fn is_secret(&self, index: usize) -> bool {

@@ -19,6 +19,7 @@ pub use brief::{Brief, Briefer, Offer, Row};
 pub use facts::{FACT_COUNT, Fact};
 pub use goal::{Goal, GoalError};
 pub use lexicon::{Lexicon, LexiconError};
+pub use memory::{heading, is_search_field};
 pub use relations::{RELATION_COUNT, Relation};
 
 /// Raised whenever a brief changes meaning, so that weights trained on another layout are refused.

@@ -5,7 +5,7 @@ use katai_core::{Element, InputKind, Operation, Region, Role, Snapshot, State};
 
 use crate::mask::Mask;
 use crate::matcher::{Hit, Matcher};
-use crate::memory::{Memory, identity, is_search_field};
+use crate::memory::{Memory, heading, identity, is_search_field};
 use crate::terms::ordinal;
 
 const OPTIONS_PER_DROPDOWN: usize = 3;
@@ -84,6 +84,7 @@ pub fn candidates<'a>(snapshot: &'a Snapshot, matcher: &mut Matcher, memory: &Me
     let mut all = Vec::with_capacity(snapshot.elements.len());
     let mut seen_rows = HashSet::default();
     let mut rows_in_list = 0;
+    let page_name = heading(snapshot);
     for (order, element) in snapshot.elements.iter().enumerate() {
         let leads_row = element.role.is_control() && element.row.is_some_and(|row| seen_rows.insert(row));
         let listed = element.row.is_some() && element.region == Region::Main && !element.is(State::COLUMN_HEADER);
@@ -112,6 +113,16 @@ pub fn candidates<'a>(snapshot: &'a Snapshot, matcher: &mut Matcher, memory: &Me
             priority: 0.0,
         };
         candidate.name = matcher.hit(candidate.text());
+        // Text around it that only repeats its name, or the page's, is no further evidence.
+        if element.is(State::COLUMN_HEADER) {
+            candidate.row = Hit::default();
+        }
+        if snapshot.section_of(element) == page_name {
+            candidate.section = Hit::default();
+        }
+        if !(candidate.label.meant() - candidate.name.meant()).any() {
+            candidate.label = Hit::default();
+        }
         if element.options.is_empty() {
             all.push(candidate);
         } else {

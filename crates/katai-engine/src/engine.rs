@@ -1,17 +1,23 @@
 //! The engine's public face.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use katai_core::laya::Format;
-use katai_core::systemone::{Request, Response};
+use katai_core::systemone::{Request, Response, Usage};
 use katai_core::{Action, Decision, Snapshot};
 use serde::Serialize;
 
+use crate::browser_step::BrowserStep;
+use crate::builtin::{Builtin, BuiltinEpisode};
 use crate::hub::{ALIASES, Source};
-use crate::laya::{Laya, LayaEpisode, Placement};
-use crate::{BUILTIN, Device, EngineOptions, Error, Hub, Kernel, Result, Verification};
+use crate::laya::{LAYA_CONFIG, Laya, LayaEpisode, Placement};
+use crate::sample::Sample;
+use crate::{BUILTIN, Device, EngineOptions, Hub, Kernel, Precision, Result, Verification};
+
+/// Each costs a pass of the built-in model, and less likely fields than these are never typed in.
+const FIELDS_GIVEN_TEXT: usize = 8;
 
 /// What was loaded.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -53,51 +59,83 @@ pub fn checkpoints(hub: &Hub) -> Vec<Listing> {
 /// A loaded model. Clones share it, and every call blocks.
 #[derive(Clone)]
 pub struct Engine {
-    laya: Arc<Laya>,
+    /// Beside a Laya checkpoint, it still says what to type.
+    builtin: Builtin,
+    laya: Option<Arc<Laya>>,
+    info: ModelInfo,
 }
 
 impl Engine {
     pub fn load(options: &EngineOptions) -> Result<Self> {
         let placement = Placement::choose(options)?;
-        if options.checkpoint == BUILTIN {
-            return Err(Error::Compute("this build has no built-in model".into()));
+        let path = Path::new(&options.checkpoint);
+        let exported = options.checkpoint != BUILTIN && path.is_file() && !path.with_file_name(LAYA_CONFIG).exists();
+        let builtin = if exported { Builtin::from_file(path)? } else { Builtin::load()? };
+        if options.checkpoint != BUILTIN && !exported {
+            let laya = Laya::load(options, placement)?;
+            return Ok(Self { builtin, info: laya.info.clone(), laya: Some(Arc::new(laya)) });
         }
-        Ok(Self { laya: Arc::new(Laya::load(options, placement)?) })
+        // It is too small to gain from a GPU.
+        let (name, device, kernel) = (options.checkpoint.clone(), Device::Cpu, Kernel::fastest(Precision::F32));
+        let info = ModelInfo { name, device, kernel, format: None, max_options: None, folder: None };
+        Ok(Self { builtin, laya: None, info })
     }
 
     pub fn info(&self) -> &ModelInfo {
-        &self.laya.info
+        &self.info
     }
 
     pub fn answer(&self, request: &Request) -> Result<Response> {
         request.validate()?;
-        self.laya.answer(request)
+        if let Some(laya) = &self.laya {
+            return laya.answer(request);
+        }
+        let step = BrowserStep::read(request)?;
+        let mut episode = self.builtin.begin(&step.goal);
+        let pages_after = step.history.iter().skip(1).map(|(page, _)| page).chain([&step.snapshot]);
+        for ((before, action), after) in step.history.iter().zip(pages_after) {
+            episode.record(before, action, after);
+        }
+        let answers = step.answers(request, &episode.decide(&step.snapshot)?);
+        Ok(Response { model: self.info.name.clone(), answers, usage: Usage::default() })
     }
 
-    /// Answers a sample, and fails with [`Error::Mismatch`] unless the answers are the known ones.
+    /// Answers a sample, and fails with [`crate::Error::Mismatch`] unless the answers are the known ones.
     pub fn verify(&self) -> Result<Verification> {
-        let sample = self.laya.sample()?;
+        let sample = self.laya.as_ref().map_or_else(|| Ok(Sample::browser()), |laya| laya.sample())?;
         let response = self.answer(&sample.request)?;
         sample.check(response)
     }
 
     pub fn begin(&self, goal: &str) -> Episode {
-        Episode { laya: LayaEpisode::new(self.laya.clone(), goal) }
+        Episode { builtin: self.builtin.begin(goal), laya: self.laya.clone().map(|laya| LayaEpisode::new(laya, goal)) }
     }
 }
 
 /// The pursuit of one goal.
 pub struct Episode {
-    laya: LayaEpisode,
+    builtin: BuiltinEpisode,
+    laya: Option<LayaEpisode>,
 }
 
 impl Episode {
-    /// The action to take is the first choice.
+    /// The action to take is the first choice. A Laya checkpoint picks the operation before the target, so that
+    /// operation's actions come first, and the targets of every other operation share its probability evenly.
     pub fn decide(&mut self, snapshot: &Snapshot) -> Result<Decision> {
-        self.laya.decide(snapshot)
+        let Some(laya) = &self.laya else { return self.builtin.decide(snapshot) };
+        let mut decision = laya.decide(snapshot)?;
+        let typing =
+            decision.choices.iter_mut().map(|choice| &mut choice.action).filter(|action| action.operation.types());
+        for action in typing.take(FIELDS_GIVEN_TEXT) {
+            action.text = action.target.map(|field| self.builtin.text_for(snapshot, field)).transpose()?.flatten();
+        }
+        Ok(decision)
     }
 
     pub fn record(&mut self, before: &Snapshot, action: &Action, after: &Snapshot) {
-        self.laya.record(before, action, after);
+        self.builtin.record(before, action, after);
+        if let Some(laya) = &mut self.laya {
+            laya.record(before, action, after);
+        }
     }
 }

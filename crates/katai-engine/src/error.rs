@@ -12,6 +12,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error(transparent)]
     Request(#[from] RequestError),
+    #[error(transparent)]
+    Goal(#[from] katai_brief::GoalError),
     #[error(
         "the built-in model answers only browser steps, and {0}. \
          A Laya checkpoint such as `typed-decisions` answers any question"
@@ -41,6 +43,7 @@ impl Error {
         matches!(
             self,
             Self::Request(_)
+                | Self::Goal(_)
                 | Self::NotABrowserStep(_)
                 | Self::UnknownCheckpoint { .. }
                 | Self::File { .. }

@@ -2,6 +2,7 @@
 
 mod backend;
 mod browser_step;
+mod builtin;
 mod engine;
 mod error;
 mod http;

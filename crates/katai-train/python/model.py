@@ -48,6 +48,12 @@ class Batch:
         parts = (stored["ids"].long(), facts, links, distances, operations("offered"), operations("right"))
         return cls(*(part.to(device) for part in (*parts, stored["pointable"], stored["spans"].long())))
 
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, index: Tensor | slice) -> "Batch":
+        return Batch(*(part[index] for part in vars(self).values()))
+
 
 class Attention(nn.Module):
     def __init__(self, shape: Shape) -> None:
@@ -90,14 +96,14 @@ class Pointer(nn.Module):
         self.distances = nn.Embedding(RELATIONS, shape.pointer)
         self.ends = nn.Linear(shape.pointer, 2)
 
-    def forward(self, rows: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+    def forward(self, rows: Tensor, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         example, row = (batch.spans[..., 0] >= 0).nonzero(as_tuple=True)
         reach = int(batch.pointable.sum(1).max())
         hidden = self.field(rows[example, row])[:, None] + self.word(rows[:, :reach])[example]
         hidden = hidden + self.links(batch.links[example, row, :reach])
         hidden = hidden + self.distances(batch.distances[example, row, :reach])
         logits = self.ends(hidden.relu()).float().masked_fill(~batch.pointable[example, :reach, None], NEVER)
-        return logits, batch.spans[example, row]
+        return logits, batch.spans[example, row], example
 
 
 class Model(nn.Module):
@@ -134,10 +140,14 @@ class Model(nn.Module):
         tuned = own.masked_fill(own >= self.shape.tuned_words, 0)
         rows = self.own(pool(own, self.vectors, own)) + self.context(pool(context, self.vectors, context))
         rows = rows + pool(tuned, self.tuned * (torch.arange(len(self.tuned), device=ids.device) > 0)[:, None], own)
-        return (rows + batch.facts.flatten(0, 1).float() @ self.facts).view(*batch.ids.shape[:2], -1)
+        facts = batch.facts.flatten(0, 1).float()
+        if self.training:
+            # Real pages leave out what simulated ones always mark, so no fact may be indispensable.
+            facts = facts * (torch.rand(len(batch), 1, FACTS, device=facts.device) > 0.02).expand_as(batch.facts).flatten(0, 1)
+        return (rows + facts @ self.facts).view(*batch.ids.shape[:2], -1)
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        """The logit of each offer, the logits of the ends of each value to learn, and those ends."""
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The logit of each offer. Then for each value to learn: its ends' logits, its true ends and its example."""
         rows = self.embed(batch)
         count, length, _ = rows.shape
         pairs = self.links.T.index_select(1, batch.links.flatten())

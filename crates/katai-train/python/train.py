@@ -19,7 +19,11 @@ MATRIX_RATE = 4e-3
 OTHER_RATE = 3e-3
 RELATION_RATE = 3e-2
 WARM_UP_STEPS = 100
-STEPS_A_REPORT = 500
+BATCHES_A_REPORT = 400
+# A part of a batch that fits the processor's cache.
+CHUNK = 32
+HARD_LOSS = 0.25
+LEAST_CHANCE = 0.1
 
 
 def read(shard: Path, device: torch.device) -> Iterator[Batch]:
@@ -40,22 +44,42 @@ def stream(folder: Path, device: torch.device) -> Iterator[Batch]:
         yield from read(shard, device)
 
 
-def score(model: Model, batch: Batch, temperature: float = 1.0) -> Tensor:
-    """The log score of the set of right actions and of the values' ends, then the accuracy of each."""
+def score(model: Model, batch: Batch) -> Tensor:
+    """For each example: the log score of its right actions, that of its values' ends, and whether each was right."""
     with torch.autocast(batch.ids.device.type, torch.bfloat16):
-        offers, ends, spans = model(batch)
-    log_p = (offers / temperature).log_softmax(1)
-    action_loss = -log_p.masked_fill(~batch.right, -torch.inf).logsumexp(1).mean()
-    value_loss = functional.cross_entropy(ends, spans, reduction="sum") / len(offers)
-    chosen_right = batch.right.gather(1, offers.argmax(1, keepdim=True)).float().mean()
+        offers, ends, spans, owners = model(batch)
+    action_loss = -offers.log_softmax(1).masked_fill(~batch.right, -torch.inf).logsumexp(1)
+    chosen_right = batch.right.gather(1, offers.argmax(1, keepdim=True))[:, 0]
     valued = spans[:, 0] > 0
-    values_right = ((ends.argmax(1) == spans).all(1) & valued).sum()
-    return torch.stack([action_loss, value_loss, chosen_right, values_right, valued.sum()])
+    value_loss = functional.cross_entropy(ends, spans, reduction="none").sum(1)
+    values = torch.stack([value_loss, (ends.argmax(1) == spans).all(1) & valued, valued], 1)
+    values = values.new_zeros(len(batch), 3).index_add(0, owners, values)
+    return torch.column_stack([action_loss, chosen_right, values])
+
+
+def loss(scores: Tensor) -> Tensor:
+    return scores[:, 0] + 0.5 * scores[:, 2]
+
+
+def learn(model: Model, batch: Batch) -> Tensor:
+    """Add the batch's gradient, and return its mean scores.
+
+    Most examples are soon easy. Only a sample of those is differentiated, weighted so that the gradient is unbiased.
+    """
+    with torch.no_grad():
+        model.eval()
+        scores = torch.cat([score(model, batch[start : start + CHUNK]) for start in range(0, len(batch), CHUNK)])
+        model.train()
+    chance = (loss(scores) / HARD_LOSS).clamp(LEAST_CHANCE, 1)
+    kept = (torch.rand_like(chance) < chance).nonzero()[:, 0]
+    (loss(score(model, batch[kept])) / chance[kept]).sum().div(len(batch)).backward()
+    return scores.mean(0).cpu()
 
 
 def describe(totals: Tensor, count: int) -> str:
-    action_loss, value_loss, chosen_right, values_right, values = (totals / count).tolist()
-    return f"action loss {action_loss:.3f} right {chosen_right:.3f}, value loss {value_loss:.3f} right {values_right / values:.3f}"
+    action_loss, chosen_right, value_loss, values_right, values = (totals / count).tolist()
+    actions = f"action loss {action_loss:.3f} right {chosen_right:.3f}"
+    return f"{actions}, value loss {value_loss:.3f} right {values_right / values:.3f}"
 
 
 def optimisers(model: Model) -> list[torch.optim.Optimizer]:
@@ -90,15 +114,13 @@ def train(model: Model, batches: Iterator[Batch], args: argparse.Namespace) -> N
         for group, rate in groups:
             group["lr"] = rate * min(step / WARM_UP_STEPS, 1, (1 - done) / args.cool_down + 0.01)
         for batch in itertools.islice(batches, args.accumulate):
-            scores = score(model, batch)
-            (scores[0] + 0.5 * scores[1]).backward()
-            totals += scores.detach().cpu() / args.accumulate
+            totals += learn(model, batch) / args.accumulate
         torch.nn.utils.clip_grad_norm_(model.parameters(), 2.0 * args.accumulate)
         for stepper in steppers:
             stepper.step()
             stepper.zero_grad()
-        if step % (STEPS_A_REPORT // args.accumulate) == 0:
-            report = describe(totals, STEPS_A_REPORT // args.accumulate)
+        if step % (BATCHES_A_REPORT // args.accumulate) == 0:
+            report = describe(totals, BATCHES_A_REPORT // args.accumulate)
             print(f"step {step} at {time.monotonic() - started:.0f} s: {report}", flush=True)
             totals.zero_()
             export(model, args)

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
+use katai_core::Snapshot;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -10,6 +11,8 @@ use crate::pattern::Pattern;
 
 #[derive(Deserialize)]
 pub struct Corpus {
+    #[serde(skip)]
+    pub real_apps: Vec<Vec<Snapshot>>,
     #[serde(skip)]
     pub phrases: HashMap<String, Pattern>,
     #[serde(skip)]
@@ -35,8 +38,9 @@ macro_rules! data {
 }
 
 impl Corpus {
-    pub fn load() -> Result<Self> {
+    pub fn load(real_apps: Vec<Vec<Snapshot>>) -> Result<Self> {
         Ok(Self {
+            real_apps,
             phrases: parse("phrases", data!("phrases"))?,
             labels: parse("labels", data!("labels"))?,
             values: parse("values", data!("values"))?,

@@ -4,6 +4,7 @@ mod corpus;
 mod episode;
 mod example;
 mod pattern;
+mod scenery;
 mod shard;
 mod sim;
 
@@ -11,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{Parser, Subcommand};
 use katai_brief::Lexicon;
 use rayon::prelude::*;
 use safetensors::SafeTensors;
@@ -20,10 +21,19 @@ use crate::corpus::Corpus;
 
 const SHARD_EXAMPLES: usize = 8192;
 /// The lengths of shortlist to train on. Short ones train faster, and the long ones are what the product uses.
-const LIMITS: [usize; 6] = [24, 24, 28, 32, 40, 48];
+const LIMITS: [usize; 6] = [24, 28, 32, 36, 44, 56];
 
 #[derive(Parser)]
 #[command(about = "Makes the data for Katai's built-in model")]
+struct Arguments {
+    /// The folder that apps/harvest.py wrote
+    #[arg(long, global = true)]
+    pages: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
 enum Command {
     /// Write shards of simulated examples
     Simulate {
@@ -45,8 +55,9 @@ enum Command {
 }
 
 fn main() -> Result<()> {
-    let corpus = Corpus::load()?;
-    match Command::parse() {
+    let Arguments { pages, command } = Arguments::parse();
+    let corpus = Corpus::load(pages.as_deref().map(scenery::load).transpose()?.unwrap_or_default())?;
+    match command {
         Command::Simulate { lexicon, out, seed, shards } => {
             let bytes = std::fs::read(&lexicon).with_context(|| format!("reading {}", lexicon.display()))?;
             let lexicon = Arc::new(Lexicon::load(&SafeTensors::deserialize(&bytes)?)?);

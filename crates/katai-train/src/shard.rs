@@ -9,7 +9,7 @@ use safetensors::tensor::TensorView;
 
 use crate::example::Example;
 
-const BATCH: usize = 32;
+const BATCH: usize = 128;
 
 /// Batches hold examples of like length, so that little is padding.
 pub fn write(path: &Path, mut examples: Vec<Example>) -> Result<()> {

@@ -1,9 +1,11 @@
 //! A simulator of web sites. Each skill adds a clause to the goal, builds the pages that it needs and plays the expert on them.
 
 mod acting;
+mod borrowing;
 mod fields;
 mod form;
 mod listing;
+mod mistakes;
 mod site;
 mod skills;
 mod stage;

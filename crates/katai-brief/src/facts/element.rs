@@ -37,6 +37,7 @@ impl Situation<'_> {
         self.matches(candidate, &mut sheet);
         self.standing(candidate, &mut sheet);
         self.history(candidate, &mut sheet);
+        self.surroundings(candidate, &mut sheet);
         sheet.facts
     }
 
@@ -171,6 +172,44 @@ impl Situation<'_> {
         sheet.flag("name was searched", (candidate.name.shared & memory.progress.searched).any());
         sheet.flag("name was typed", (candidate.name.shared & memory.progress.typed).any());
         sheet.flag("name is the page's", (candidate.name.shared & self.scene.heading.phrase()).any());
+    }
+
+    /// What the rest of its form and its row offer.
+    fn surroundings(&self, candidate: &Candidate, sheet: &mut Sheet) {
+        let element = candidate.element;
+        let others = || self.shortlist.iter().filter(|other| other.order != candidate.order);
+        let in_form = || others().filter(|other| element.form.is_some() && other.element.form == element.form);
+        let is_asked_for = |other: &Candidate| (other.name.meant() & self.fresh()).any() && other.name.coverage >= 0.5;
+        let is_field = |other: &&Candidate| {
+            other.element.is_typeable() || other.element.role.is_toggle() || other.option.is_some()
+        };
+        sheet.flag("form has a field still asked for", in_form().filter(is_field).any(is_asked_for));
+        sheet.flag(
+            "form has a required gap",
+            in_form().any(|other| {
+                other.element.is(State::REQUIRED) && other.element.is_typeable() && other.element.value.is_empty()
+            }),
+        );
+        sheet.flag(
+            "first button of its form",
+            element.is(State::SUBMITS)
+                && !in_form().any(|other| other.element.is(State::SUBMITS) && other.order < candidate.order),
+        );
+        let in_row = || others().filter(|other| element.row.is_some() && other.element.row == element.row);
+        sheet.flag(
+            "row has a button asked for",
+            in_row().any(|other| other.element.role == Role::Button && is_asked_for(other)),
+        );
+        let searches = |other: &Candidate| is_search_field(self.snapshot, other.element);
+        sheet.flag(
+            "content has another search",
+            searches(candidate) && others().any(|other| searches(other) && other.element.region == Region::Main),
+        );
+        let named = candidate.name.shared & self.matcher.content;
+        sheet.flag(
+            "name is common on the page",
+            named.any() && others().filter(|other| !(named - other.name.shared).any()).count() >= 3,
+        );
     }
 
     /// 0 when the words hold a whole quotation, 1 when they hold part of one.

@@ -23,11 +23,12 @@ pub fn select(id: Id, option: &str) -> Action {
 
 impl Sim<'_> {
     pub fn take(&mut self, action: Action) {
-        self.stage.step(vec![action.clone()], action);
+        self.take_any(vec![action]);
     }
 
     /// Takes any one of several right actions, and tells which.
     pub fn take_any(&mut self, right: Vec<Action>) -> Action {
+        self.stray(&right, 0.02);
         let taken = self.pick(&right).clone();
         self.stage.step(right, taken.clone());
         taken
@@ -54,41 +55,11 @@ impl Sim<'_> {
         self.stage.set(toggle, State::CHECKED, !checked);
     }
 
-    /// Clicks one of `links`, now and then after a wrong click that has to be undone. The caller opens the next page.
+    /// Clicks one of `links`. The caller opens the next page.
     pub fn follow(&mut self, links: &[Id]) -> Id {
         let right: Vec<Action> = links.iter().copied().map(click).collect();
-        let is_stray = |(id, item): &(Id, &Item)| {
-            item.element.role == Role::Link
-                && !links.iter().any(|link| link == id || self.stage.item(*link).element.name == item.element.name)
-        };
-        let strays: Vec<Id> = self.stage.present().into_iter().filter(is_stray).map(|(id, _)| id).collect();
-        let is_plain = !self.stage.view.modal && self.stage.item(links[0]).element.region != Region::Popup;
-        if is_plain && !strays.is_empty() && self.chance(0.05) {
-            let (stray, origin) = (*self.pick(&strays), self.stage.view.clone());
-            self.stage.step(right.clone(), click(stray));
-            if self.chance(0.75) {
-                self.wander(stray);
-                let mut ways: Vec<Action> =
-                    links.iter().copied().filter(|&link| self.stage.is_sitewide(link)).map(click).collect();
-                ways.push(Action::new(Operation::Back));
-                if let Some(link) = self.take_any(ways).target {
-                    return link;
-                }
-                self.stage.return_to(origin);
-            }
-        }
+        self.stray(&right, 0.05);
         self.take_any(right).target.unwrap_or(links[0])
-    }
-
-    fn wander(&mut self, link: Id) {
-        if self.chance(0.15) {
-            let title = self.label("error_title");
-            self.open_page(&title);
-            self.stage.view.status = 404;
-        } else {
-            let name = self.stage.item(link).element.name.clone();
-            self.open_any_page(&name);
-        }
     }
 
     pub fn notify(&mut self, kind: NoticeKind, text: String) {

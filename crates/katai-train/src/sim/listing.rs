@@ -16,6 +16,8 @@ pub struct Subject<'a> {
     pub nouns: String,
     /// The name of its list, which may use another word than the goal does.
     pub list_name: String,
+    /// The goal filters its list.
+    pub filtered: bool,
 }
 
 /// What each row has.
@@ -65,6 +67,7 @@ impl<'a> Sim<'a> {
             noun: singulars[said.min(singulars.len() - 1)].clone(),
             nouns: plurals[said].clone(),
             list_name,
+            filtered: false,
         }
     }
 
@@ -89,6 +92,8 @@ impl<'a> Sim<'a> {
         };
         if layout.selectable {
             layout.bulk.push(format!("{} selected", self.label("item_remove")));
+            let other = self.pick(&self.corpus.commands);
+            layout.bulk.push(self.fill(&other.bulk, &[("nouns?", "items")]));
         }
         if !layout.name_links || self.chance(0.1) {
             let name = self.label("view");
@@ -145,7 +150,7 @@ impl<'a> Sim<'a> {
     pub fn open_list<'s>(
         &mut self,
         subject: &'s Subject<'s>,
-        layout: Layout,
+        mut layout: Layout,
         names: &[String],
         absent: &[String],
     ) -> Listing<'s> {
@@ -161,6 +166,11 @@ impl<'a> Sim<'a> {
             self.stage.add(create);
         }
         let search = layout.searchable.then(|| self.add_search_box(Some(self.stage.view.page), Region::Main));
+        let name_them = |action: &String| {
+            action.replace("items", &subject.nouns)
+                + &if action.ends_with("selected") { format!(" {}", subject.nouns) } else { String::new() }
+        };
+        layout.bulk = layout.bulk.iter().map(name_them).collect();
         let bulk = layout.selectable.then(|| self.add_bulk_controls(&layout.bulk));
         let mut columns = Vec::new();
         let role = *self.pick(&[Role::Link, Role::Link, Role::Button, Role::Clickable]);
@@ -176,11 +186,41 @@ impl<'a> Sim<'a> {
             let header = Item::new(role, &label).state(State::COLUMN_HEADER);
             columns.push((index, label, self.stage.add(header)));
         }
+        if self.chance(0.15) {
+            let name = *self.pick(&["Toggle sorting", "Remove sort", "Sort", "Column options"]);
+            self.stage.add(Item::new(role, name).state(State::COLUMN_HEADER | State::ASCENDING));
+        }
+        if self.chance(0.3) {
+            self.add_idle_filters(subject);
+        }
         let select_label = *self.pick(&["", "Select", "Select this row for an action - {}", "Select {}", "{}"]);
         let mut listing = Listing { subject, layout, rows: Vec::new(), search, bulk, columns, select_label };
         let count = *self.pick(&[2, 3, 4, 6, 10, 20]);
         self.add_rows(&mut listing, names, absent, count, false);
         listing
+    }
+
+    /// Filters that the goal has no use for.
+    fn add_idle_filters(&mut self, subject: &Subject) {
+        let region = *self.pick(&[Region::Nav, Region::Aside, Region::Main]);
+        let other = self.pick(&self.corpus.records);
+        let record = if subject.filtered { other } else { subject.record };
+        for field in record.fields.iter().filter(|field| matches!(field.kind, Kind::Choice | Kind::Flag)) {
+            let label = self.draw(&field.labels).to_lowercase();
+            let section = self.label_with("filter_section", &[("field", &label)]);
+            let options =
+                if field.kind == Kind::Flag { vec!["Yes".into(), "No".into()] } else { self.each(&field.values) };
+            for (index, option) in ["All".to_owned()].into_iter().chain(options).enumerate() {
+                let href = format!("{}?{}={index}", self.stage.view.url, label.len());
+                self.stage.add(
+                    Item::new(Role::Link, option)
+                        .href(href)
+                        .region(region)
+                        .section(&section)
+                        .when(index == 0, State::SELECTED),
+                );
+            }
+        }
     }
 
     fn add_bulk_controls(&mut self, actions: &[String]) -> (Id, Id) {
@@ -245,7 +285,8 @@ impl<'a> Sim<'a> {
                 })
             };
             let buttons: Vec<Id> = listing.layout.buttons.iter().map(|button| put(unique(button))).collect();
-            let all = tick.into_iter().chain([title]).chain(buttons.iter().copied()).collect();
+            let cell = cells.first().filter(|_| listing.layout.name_links).map(|cell| put(Item::new(Role::Text, cell)));
+            let all = tick.into_iter().chain([title]).chain(cell).chain(buttons.iter().copied()).collect();
             listing.rows.push(Row { name, title, tick, buttons, all });
         }
     }

@@ -9,6 +9,10 @@ use super::words::{capitalise, slug};
 
 #[derive(Default)]
 pub struct Site {
+    /// The real app that its clutter comes from.
+    pub real_app: Option<usize>,
+    /// How often its links have a tooltip.
+    tooltips: f32,
     pub name: String,
     kind: String,
     /// How addresses are made: a prefix, and what joins the words. Without a joiner they are opaque numbers.
@@ -46,6 +50,11 @@ impl Sim<'_> {
         self.site.sectioned = self.chance(0.6);
         self.site.label_ending = *self.pick(&["", "", "", ":", " *"]);
         self.site.forms_in_rows = self.chance(0.25);
+        self.site.tooltips = *self.pick(&[0.0, 0.0, 0.1, 0.9]);
+        self.site.real_app =
+            self.rng.choice(0..self.corpus.real_apps.len()).filter(|_| clutter > 0.0 && self.chance(0.5));
+        self.borrow_menus();
+        let clutter = if self.site.real_app.is_some() { clutter * 0.25 } else { clutter };
         self.stage.fold = self.rng.usize(8..40);
         self.stage.menus_last = self.chance(0.2);
         self.stage.keeps_menus = root == "/#/" || self.chance(0.15);
@@ -74,6 +83,15 @@ impl Sim<'_> {
                 }
                 self.stage.add_to(None, item);
             }
+        }
+        if clutter > 0.0 && self.chance(0.1) {
+            let name = format!(
+                "{} {}",
+                self.pick(&["Filter", "Search", "Find in", "Jump to"]),
+                self.pick(&["menu", "navigation", "sidebar", "sections", "contents"])
+            );
+            let role = *self.pick(&[Role::Searchbox, Role::Textbox]);
+            self.stage.add_to(None, Item::new(role, name).region(Region::Nav));
         }
         if searchable && self.chance(0.08) {
             let name = self.label("search_link");
@@ -120,7 +138,12 @@ impl Sim<'_> {
     }
 
     pub fn link(&mut self, name: &str) -> Item {
-        let hint = if self.chance(0.15) { name } else { "" };
+        let hint = match self.chance(self.site.tooltips).then(|| self.rng.u8(..3)) {
+            None => String::new(),
+            Some(0) => format!("{} {}", self.pick(&["Go to", "View the", "Show", "Open this"]), name.to_lowercase()),
+            Some(1) => self.sample("phrase"),
+            Some(_) => name.to_owned(),
+        };
         Item::new(Role::Link, name).href(self.address(name)).hint(hint)
     }
 
@@ -170,13 +193,26 @@ impl Sim<'_> {
         let position = self.rng.usize(..=items.len());
         items.insert(position, wanted);
         let names: Vec<&str> = items.iter().map(|item| item.element.name.as_str()).collect();
-        let conceals = if self.chance(0.75) { names.join(" | ") } else { String::new() };
+        let conceals = if self.chance(0.7) { names.join(" | ") } else { String::new() };
         let hovers = self.chance(0.12);
         let mut opener = self.opener(name, conceals);
         if hovers {
             opener = opener.state(State::HOVERABLE);
         }
+        if opener.element.conceals.is_empty() && self.chance(0.15) {
+            // Another menu is tried first.
+            let other = self.label("menu");
+            let other = self.opener(&other, String::new());
+            let (other, opener) = (self.add_to_menus(other), add(self, opener));
+            self.stage.step(vec![click(opener), click(other)], click(other));
+            self.expand(other);
+            return self.unfold_menu(opener, hovers, items)[position];
+        }
         let opener = add(self, opener);
+        self.unfold_menu(opener, hovers, items)[position]
+    }
+
+    fn unfold_menu(&mut self, opener: Id, hovers: bool, items: Vec<Item>) -> Vec<Id> {
         let hover = Action::on(Operation::Hover, opener);
         if hovers && self.chance(0.5) {
             // Clicking did not open it.
@@ -189,12 +225,8 @@ impl Sim<'_> {
         }
         self.expand(opener);
         let region = if self.chance(0.6) { Region::Popup } else { self.stage.item(opener).element.region };
-        let section = if self.chance(0.5) { name } else { "" };
-        let ids: Vec<Id> = items
-            .into_iter()
-            .map(|item| self.stage.reveal_after(opener, item.region(region).section(section)))
-            .collect();
-        ids[position]
+        let section = if self.chance(0.5) { self.stage.item(opener).element.name.clone() } else { String::new() };
+        items.into_iter().map(|item| self.stage.reveal_after(opener, item.region(region).section(&section))).collect()
     }
 
     /// Puts a link somewhere in the site's menus.
@@ -287,6 +319,9 @@ impl Sim<'_> {
 
     pub fn open_hub(&mut self, heading: &str) {
         self.open_page(heading);
+        if self.chance(0.4) && self.borrow_content() {
+            return;
+        }
         for _ in 0..self.rng.usize(2..12) {
             let name = if self.chance(0.6) { self.place_label() } else { self.sample("category") };
             self.add_filler_link(&name);
@@ -301,7 +336,7 @@ impl Sim<'_> {
             let tool = self.link_or_button(&name).filler();
             self.stage.add(tool);
         }
-        let most = *self.pick(&[4, 10, 30]);
+        let most = if self.chance(0.7) && self.borrow_content() { 3 } else { *self.pick(&[4, 10, 30]) };
         for _ in 0..self.rng.usize(..most) {
             let name = match self.weighted(&[30, 6, 3, 1]) {
                 0 => self.sample_any(&["title", "identifier", "category", "city"]),
@@ -340,17 +375,18 @@ impl Sim<'_> {
         if words.is_empty() || self.site.home.is_none() {
             return;
         }
-        for _ in 0..self.weighted(&[3, 2, 2, 1]) {
+        for _ in 0..self.weighted(&[2, 2, 2, 2, 1, 1]) {
             let word = *self.pick(&words);
             let word = capitalise(word);
             let everywhere = self.chance(0.4);
             for _ in 0..if everywhere { 1 } else { self.rng.usize(1..5) } {
-                let name = self.look_alike(&word);
+                let name = if everywhere || self.chance(0.8) { self.look_alike(&word) } else { word.to_lowercase() };
                 let link = self.link(&name).filler();
                 if everywhere {
                     self.add_to_menus(link);
                 } else {
                     let (page, item) = (self.rng.usize(1..=self.stage.page_count()), self.dress(link));
+                    let item = if self.chance(0.15) { Item::new(Role::Heading, name).filler() } else { item };
                     let id = self.stage.add_to(Some(page), item);
                     self.stage.place_among_peers(id, self.rng.f32());
                 }

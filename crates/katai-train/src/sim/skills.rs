@@ -7,6 +7,7 @@ mod forms;
 mod literal;
 mod navigation;
 mod picking;
+mod real;
 mod records;
 mod settings;
 mod views;
@@ -16,7 +17,7 @@ use super::Sim;
 type Skill = fn(&mut Sim);
 
 /// Each skill, with how often it opens a goal and how often it follows another.
-const SKILLS: [(Skill, u32, u32); 24] = [
+const SKILLS: [(Skill, u32, u32); 27] = [
     (navigation::place, 70, 50),
     (navigation::path, 55, 15),
     (navigation::home_or_back, 8, 6),
@@ -38,9 +39,12 @@ const SKILLS: [(Skill, u32, u32); 24] = [
     (views::turn_page, 12, 0),
     (forms::standalone, 105, 6),
     (settings::change, 55, 5),
-    (checklist::manage, 85, 0),
+    (checklist::manage, 95, 0),
     (picking::card, 40, 3),
-    (literal::instructions, 45, 0),
+    (literal::instructions, 40, 0),
+    (real::link, 55, 0),
+    (real::heading, 15, 0),
+    (real::form, 25, 0),
 ];
 
 pub fn play(sim: &mut Sim) {

@@ -96,6 +96,9 @@ pub struct View {
     pub scrolled_to: Option<Id>,
 }
 
+/// A view, its valueless fields and the step at which it was left.
+pub type Bookmark = (View, Vec<Id>, usize);
+
 struct Beat {
     view: View,
     taken: Action,
@@ -202,6 +205,11 @@ impl Stage {
             .expect("a node starts with an item")
     }
 
+    /// It stays on the page even if it was added as filler.
+    pub fn keep(&mut self, id: Id) {
+        self.node(id).versions.iter_mut().flat_map(|(_, item)| item).for_each(|item| item.filler = false);
+    }
+
     pub fn is_sitewide(&self, id: Id) -> bool {
         self.nodes[id.0 as usize].page.is_none()
     }
@@ -240,6 +248,21 @@ impl Stage {
         }
     }
 
+    /// Goes back to a page as it was left, with what was typed into it.
+    pub fn return_from_detour(&mut self, (view, valueless, left_at): Bookmark) {
+        self.return_to(view);
+        self.valueless = valueless;
+        let now = self.now();
+        for node in self.nodes.iter_mut().filter(|node| node.page.is_none() && node.versions.len() > 1) {
+            let then = node.versions.iter().rfind(|(from, _)| *from <= left_at).and_then(|(_, item)| item.clone());
+            node.versions.push((now, then));
+        }
+    }
+
+    pub fn bookmark(&self) -> Bookmark {
+        (self.view.clone(), self.valueless.clone(), self.now())
+    }
+
     /// Takes one step. Any of `right` would have been correct; `taken` may be a mistake.
     pub fn step(&mut self, right: Vec<Action>, taken: Action) {
         for target in right.iter().filter_map(|action| action.target) {
@@ -252,7 +275,7 @@ impl Stage {
             valueless: self.valueless.clone(),
         });
         let Some(target) = taken.target else { return };
-        self.node(target).versions.iter_mut().flat_map(|(_, item)| item).for_each(|item| item.filler = false);
+        self.keep(target);
         if self.item(target).element.role.is_control() && taken.operation != Operation::Hover {
             self.view.focus = Some(target);
         }
@@ -354,6 +377,7 @@ impl Stage {
         };
         let mut rows: Vec<u32> = Vec::new();
         let mut main_position = 0;
+        let mut heading = "";
         for (id, item) in visible {
             let mut element = Element { id: self.reference(view, id), ..item.element.clone() };
             let on_screen = match element.region {
@@ -378,9 +402,14 @@ impl Stage {
             if on_screen {
                 snapshot.text.extend(["\n", shown]);
             }
-            if !item.section.is_empty() {
-                if snapshot.sections.last() != Some(&item.section) {
-                    snapshot.sections.push(item.section.clone());
+            let section =
+                if item.section.is_empty() && element.region == Region::Main { heading } else { &item.section };
+            if element.role == Role::Heading {
+                heading = &item.element.name;
+            }
+            if !section.is_empty() {
+                if snapshot.sections.last().is_none_or(|last| last != section) {
+                    snapshot.sections.push(section.to_owned());
                 }
                 element.section = Some(snapshot.sections.len() as u32 - 1);
             }

@@ -239,6 +239,7 @@ impl<'a> Sim<'a> {
             Kind::Time => {
                 format!("{}{}", self.rng.u8(1..13), self.pick(&["am", "pm", " pm", ":30 am", ":15pm", ":45 PM"]))
             }
+            Kind::Text if self.chance(0.015) => format!("{{{{{}}}}}", slug(&self.draw(&field.labels), "_")),
             Kind::Text | Kind::Long if self.chance(0.02) => self.sample("foreign"),
             Kind::Text if self.chance(0.12) => {
                 self.sample_any(&["title", "company", "phrase", "chore", "category", "identifier"])

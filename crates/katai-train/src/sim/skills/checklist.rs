@@ -37,8 +37,8 @@ pub fn manage(sim: &mut Sim) {
         sim.strip_site();
     }
     let mut list = Checklist::open(sim);
-    for turn in 0..1 + sim.weighted(&[10, 7, 3]) {
-        match sim.weighted(&if turn == 0 { [6, 3, 6, 3, 3, 4, 2, 1] } else { [2, 0, 6, 1, 2, 1, 5, 3] }) {
+    for turn in 0..1 + sim.weighted(&[8, 8, 3]) {
+        match sim.weighted(&if turn == 0 { [6, 3, 6, 3, 3, 4, 2, 1] } else { [2, 0, 8, 1, 2, 1, 5, 3] }) {
             0 => list.add(sim, 1),
             1 => {
                 let count = sim.rng.usize(2..5);
@@ -72,7 +72,11 @@ impl Checklist {
             let name = *sim.pick(&["Mark all as done", "Toggle all", "Complete everything", ""]);
             sim.stage.add(Item::new(Role::Checkbox, name).hint("check-all"));
         }
-        let toggle_label = if sim.chance(0.5) { String::new() } else { sim.label_with("item_toggle", &[("x?", "{}")]) };
+        let toggle_label = match sim.weighted(&[1, 2, 1]) {
+            0 => String::new(),
+            1 => "{}".to_owned(),
+            _ => sim.label_with("item_toggle", &[("x?", "{}")]),
+        };
         let remove = match sim.weighted(&[3, 2]) {
             0 => Item::new(Role::Button, sim.label("item_remove")),
             _ => Item::new(Role::Button, *sim.pick(&["", "", "×"])).hint(*sim.pick(&[
@@ -82,6 +86,8 @@ impl Checklist {
                 "btn close",
                 "erase",
                 "kill",
+                "discard",
+                "drop",
             ])),
         };
         let mut buttons = vec![remove.when(sim.chance(0.4), State::NEEDS_HOVER)];

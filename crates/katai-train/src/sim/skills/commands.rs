@@ -170,6 +170,7 @@ pub fn in_bulk(sim: &mut Sim) {
     let in_sight = if !layout.searchable || sim.chance(0.7) { names.len() } else { 0 };
     let mut listing = sim.open_list(&subject, layout, &names[..in_sight], &names);
     let Some((dropdown, go)) = listing.bulk else { return };
+    let action = listing.layout.bulk.last().cloned().unwrap_or(action);
     let blank = sim.stage.item(dropdown).element.value.clone();
     for batch in names.chunks(in_sight.max(1)) {
         let ticks: Vec<_> = batch.iter().filter_map(|name| sim.find_row(&mut listing, name, &names).tick).collect();

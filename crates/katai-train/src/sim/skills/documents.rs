@@ -195,7 +195,7 @@ pub fn write(sim: &mut Sim) {
         sim.submit_search(&title);
         sim.open_no_results(&title);
         let name = if sim.chance(0.35) { title.clone() } else { entry.clone() };
-        let link = sim.link(&name).hint(format!("{title} (page does not exist)"));
+        let link = sim.missing_page_link(&name, &title);
         let link = sim.add_to_content(link);
         sim.take(click(link));
     } else {
@@ -295,12 +295,17 @@ impl Sim<'_> {
             }
             _ => {}
         }
-        if self.chance(0.12) {
-            let offer =
-                self.link(query).hint(format!("{query} (page does not exist)")).state(katai_core::State::IN_PROSE);
+        if self.chance(0.2) {
+            let offer = self.missing_page_link(query, query).state(katai_core::State::IN_PROSE);
             self.stage.add(offer);
         }
         self.wait_sometimes(0.06);
+    }
+
+    fn missing_page_link(&mut self, name: &str, title: &str) -> Item {
+        let note =
+            *self.pick(&["(page does not exist)", "does not exist yet", "- create this page", "is a missing page"]);
+        Item::new(Role::Link, name).hint(format!("{title} {note}")).href(self.address(title) + "?action=edit")
     }
 
     /// Results that include `wanted`, whose links are returned.
@@ -344,10 +349,13 @@ impl Sim<'_> {
             let entry = Item::new(Role::Link, entry).href(&address).region(region).section(&self.label("contents"));
             ways.push(click(self.stage.add(entry)));
         }
+        if let Some((_, part)) = name.rsplit_once([' ', '-', '.', '_']).filter(|_| self.chance(0.4)) {
+            self.add_filler_link(part);
+        }
         let before = if self.chance(0.9) { self.stage.fold } else { 0 };
         let mut heading = Id::default();
         for index in 0..before + self.rng.usize(1..8) {
-            let other = if self.chance(0.05) { self.look_alike(name) } else { self.sample("heading") };
+            let other = if self.chance(0.15) { self.look_alike(name) } else { self.sample("heading") };
             match index {
                 _ if index == before => {
                     heading = self.stage.add(Item::new(Role::Heading, &label).hint(slug(name, "-")))

@@ -33,7 +33,9 @@ pub fn standalone(sim: &mut Sim) {
         sim.meet_obstacle();
         sim.add_rival_links(form);
         let label = sim.draw(&form.links);
-        sim.reach(&label, None, 0.08);
+        let is_account = plan.fields.iter().any(|field| field.kind == Kind::Password);
+        let menu = is_account.then(|| sim.account_menu());
+        sim.reach(&label, menu.as_deref(), if is_account { 0.25 } else { 0.08 });
         plan.appears_in = sim.chance(0.1).then_some(Region::Dialog);
     }
     let title = sim.draw(&form.titles);
@@ -89,6 +91,20 @@ pub fn standalone(sim: &mut Sim) {
 }
 
 impl<'a> Sim<'a> {
+    pub fn account_menu(&mut self) -> String {
+        let name = *self.pick(&[
+            "Account",
+            "My account",
+            "User menu",
+            "Profile",
+            "Personal",
+            "User options",
+            "Your account",
+            "",
+        ]);
+        if name.is_empty() { self.sample("username") } else { name.to_owned() }
+    }
+
     fn draw_form(&mut self) -> &'a FormKind {
         let forms = &self.corpus.forms;
         let has_password =

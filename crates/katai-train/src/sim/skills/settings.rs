@@ -34,7 +34,8 @@ pub fn change(sim: &mut Sim) {
     }
 
     if !on_page {
-        sim.reach(page_name, Some("Account"), 0.2);
+        let menu = sim.account_menu();
+        sim.reach(page_name, Some(&menu), 0.35);
     }
     sim.open_page(page_name);
     let mut plan = Plan { submit, ..Plan::default() };

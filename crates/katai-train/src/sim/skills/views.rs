@@ -11,7 +11,7 @@ use crate::sim::stage::{Id, Item};
 use crate::sim::words::{capitalise, slug};
 
 pub fn filter(sim: &mut Sim) {
-    let subject = sim.draw_subject();
+    let subject = Subject { filtered: true, ..sim.draw_subject() };
     let kinds = subject.record.fields.iter().filter(|field| matches!(field.kind, Kind::Choice | Kind::Flag));
     let mut fields: Vec<Field> = Vec::new();
     let (mut adjectives, mut tails, mut clauses) = (Vec::new(), Vec::new(), Vec::new());
@@ -29,7 +29,11 @@ pub fn filter(sim: &mut Sim) {
             field.want = Some(Want::Value(field.options[index].clone()));
             let name = sim.field_name(kind, &field);
             let said = if kind.kind == Kind::Flag {
-                sim.draw([&kind.on, &kind.off][index])
+                if sim.chance(0.3) {
+                    format!("{}{name}", ["", "not "][index])
+                } else {
+                    sim.draw([&kind.on, &kind.off][index])
+                }
             } else {
                 sim.mention(&field.options[index])
             };

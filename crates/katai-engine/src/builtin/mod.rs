@@ -1,0 +1,110 @@
+//! Katai's own model. One pass over a brief scores every whole action, and points at the words to type in each field.
+
+mod network;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use katai_brief::{Briefer, GoalError, Lexicon, Offer};
+use katai_core::{Action, Choice, Decision, Operation, Ref, Snapshot};
+
+use self::network::{Network, Reading};
+use crate::{Error, Result};
+
+static WEIGHTS: &[u8] = include_bytes!("../../weights/builtin.safetensors");
+/// How many of the page's elements the model reads.
+const SHORTLIST: usize = 56;
+
+#[derive(Clone)]
+pub struct Builtin {
+    network: Arc<Network>,
+    lexicon: Arc<Lexicon>,
+}
+
+impl Builtin {
+    pub fn load() -> Result<Self> {
+        Self::from_bytes(WEIGHTS)
+    }
+
+    /// A model of the same kind, as the training code exports it.
+    pub fn from_file(path: &Path) -> Result<Self> {
+        let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
+        Self::from_bytes(&bytes).map_err(|error| Error::file(path, error))
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let (network, lexicon) = Network::load(bytes)?;
+        Ok(Self { network: Arc::new(network), lexicon: Arc::new(lexicon) })
+    }
+
+    /// A goal that the model cannot read fails at the first decision.
+    pub fn begin(&self, goal: &str) -> BuiltinEpisode {
+        BuiltinEpisode { model: self.clone(), briefer: Briefer::new(goal, self.lexicon.clone()) }
+    }
+}
+
+pub struct BuiltinEpisode {
+    model: Builtin,
+    briefer: Result<Briefer, GoalError>,
+}
+
+impl BuiltinEpisode {
+    pub fn decide(&mut self, snapshot: &Snapshot) -> Result<Decision> {
+        let briefer = self.briefer.as_mut().map_err(|error| error.clone())?;
+        let brief = briefer.brief(snapshot, SHORTLIST, None);
+        let reading = self.model.network.read(&brief, &self.model.lexicon)?;
+        let logits: Vec<f32> =
+            brief.offers.iter().map(|offer| reading.logit(offer.row, offer.action.operation)).collect();
+        let mut values = HashMap::new();
+        let choose = |(offer, probability): (&Offer, f32)| {
+            let mut action = offer.action.clone();
+            if action.operation.types() {
+                action
+                    .text
+                    .clone_from(values.entry(offer.row).or_insert_with(|| value(briefer, &reading, snapshot, offer)));
+            }
+            Choice { action, probability }
+        };
+        Ok(Decision::new(brief.offers.iter().zip(softmax(&logits)).map(choose).collect()))
+    }
+
+    /// What the goal says to type in a field, if anything.
+    pub fn text_for(&mut self, snapshot: &Snapshot, field: Ref) -> Result<Option<String>> {
+        let briefer = self.briefer.as_mut().map_err(|error| error.clone())?;
+        let brief = briefer.brief(snapshot, SHORTLIST, Some(field));
+        let reading = self.model.network.read(&brief, &self.model.lexicon)?;
+        let offer = brief.offers.iter().find(|offer| offer.action == Action::on(Operation::TypeText, field));
+        Ok(offer.and_then(|offer| value(briefer, &reading, snapshot, offer)))
+    }
+
+    pub fn record(&mut self, before: &Snapshot, action: &Action, after: &Snapshot) {
+        if let Ok(briefer) = &mut self.briefer {
+            briefer.record(before, action, after);
+        }
+    }
+}
+
+/// The likeliest run of the goal's words, unless it is likelier that the goal has no value for the field.
+fn value(briefer: &Briefer, reading: &Reading, snapshot: &Snapshot, offer: &Offer) -> Option<String> {
+    let [starts, ends] = reading.ends(offer.row).map(|logits| softmax(&logits));
+    if starts[0] + ends[0] > 1.0 {
+        return None;
+    }
+    // A search ends up in the address bar and in the site's logs, so no secret goes there.
+    let is_public =
+        snapshot.element(offer.action.target?).is_some_and(|field| katai_brief::is_search_field(snapshot, field));
+    let goal = briefer.goal();
+    let spans = (0..goal.word_count()).flat_map(|first| (first..goal.word_count()).map(move |last| (first, last)));
+    let scored =
+        spans.filter_map(|(first, last)| Some((starts[first + 1] * ends[last + 1], goal.span_text(first..=last)?)));
+    let (_, text) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (!(is_public && text.contains("{{"))).then(|| text.to_owned())
+}
+
+fn softmax(logits: &[f32]) -> Vec<f32> {
+    let highest = logits.iter().copied().fold(f32::MIN, f32::max);
+    let weights: Vec<f32> = logits.iter().map(|logit| (logit - highest).exp()).collect();
+    let total: f32 = weights.iter().sum();
+    weights.into_iter().map(|weight| weight / total).collect()
+}
