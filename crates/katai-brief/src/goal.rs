@@ -39,7 +39,7 @@ impl Goal {
     pub fn parse(text: &str) -> Result<Self, GoalError> {
         let mut words = Vec::new();
         let mut position = 0;
-        while let Some((outer, inner)) = next_quote(text, position) {
+        for (outer, inner) in quotations(text) {
             words.extend(bare_words(text, position..outer.start));
             let chunks: Vec<_> = chunks(text, inner.clone()).collect();
             let read = |index: &usize| *index < QUOTE_EDGE || index + QUOTE_EDGE >= chunks.len();
@@ -108,7 +108,12 @@ impl Goal {
     }
 }
 
-/// The next quotation with its marks, and its trimmed text. An apostrophe inside a word neither opens nor closes one.
+/// Where each quotation is with its marks, and where its trimmed text is.
+pub fn quotations(text: &str) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
+    std::iter::successors(next_quote(text, 0), |(outer, _)| next_quote(text, outer.end))
+}
+
+/// An apostrophe inside a word neither opens a quotation nor closes one.
 fn next_quote(text: &str, from: usize) -> Option<(Range<usize>, Range<usize>)> {
     let mut unclosed = Vec::new();
     for (offset, opening) in text[from..].char_indices() {
@@ -142,7 +147,7 @@ fn chunks(text: &str, range: Range<usize>) -> impl Iterator<Item = Range<usize>>
     })
 }
 
-/// Unquoted words, with the punctuation at their ends as words of its own. What is inside stays: `node.js`, `a+b@x.org`.
+/// Unquoted words, with a possessive and the punctuation at their ends apart. What is inside stays: `node.js`, `a+b@x.org`.
 fn bare_words(text: &str, range: Range<usize>) -> Vec<Word> {
     let mut ranges = Vec::new();
     for chunk in chunks(text, range) {
@@ -154,7 +159,11 @@ fn bare_words(text: &str, range: Range<usize>) -> Vec<Word> {
                 let equals = start + key.len();
                 ranges.extend([start..equals, equals..equals + 1, equals + 1..end]);
             }
-            None => ranges.push(start..end),
+            None => {
+                let owner = ["'s", "’s"].iter().find_map(|possessive| text[start..end].strip_suffix(possessive));
+                let owner_end = owner.map_or(end, |owner| start + owner.len());
+                ranges.extend([start..owner_end, owner_end..end]);
+            }
         }
         ranges.extend((end..chunk.end).map(|mark| mark..mark + 1));
     }

@@ -17,7 +17,7 @@ mod terms;
 
 pub use brief::{Brief, Briefer, Offer, Row};
 pub use facts::{FACT_COUNT, Fact};
-pub use goal::{Goal, GoalError};
+pub use goal::{Goal, GoalError, quotations};
 pub use lexicon::{Lexicon, LexiconError};
 pub use memory::{heading, is_search_field};
 pub use relations::{RELATION_COUNT, Relation};

@@ -82,7 +82,7 @@ class Layer(nn.Module):
 
     def forward(self, rows: Tensor, bias: Tensor) -> Tensor:
         rows = rows + self.self_attn(self.norm1(rows), bias)
-        return rows + self.linear2(self.linear1(self.norm2(rows)).relu())
+        return rows + self.linear2(self.linear1(self.norm2(rows)).relu_())
 
 
 class Pointer(nn.Module):
@@ -125,6 +125,9 @@ class Model(nn.Module):
         self.operations = nn.Linear(shape.width, OPERATIONS)
         self.pointer = Pointer(shape)
 
+    def restore(self, exported: dict[str, Tensor]) -> None:
+        self.load_state_dict({name: tensor for name, tensor in exported.items() if not name.startswith("lexicon.")})
+
     def embed(self, batch: Batch) -> Tensor:
         ids = batch.ids.flatten(0, 1)
         if self.training:
@@ -143,18 +146,21 @@ class Model(nn.Module):
         facts = batch.facts.flatten(0, 1).float()
         if self.training:
             # Real pages leave out what simulated ones always mark, so no fact may be indispensable.
-            facts = facts * (torch.rand(len(batch), 1, FACTS, device=facts.device) > 0.02).expand_as(batch.facts).flatten(0, 1)
+            known = torch.rand(len(batch), 1, FACTS, device=facts.device) > 0.02
+            facts = facts * known.expand_as(batch.facts).flatten(0, 1)
         return (rows + facts @ self.facts).view(*batch.ids.shape[:2], -1)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The logit of each offer. Then for each value to learn: its ends' logits, its true ends and its example."""
         rows = self.embed(batch)
         count, length, _ = rows.shape
-        pairs = self.links.T.index_select(1, batch.links.flatten())
-        pairs = pairs + self.distances.T.index_select(1, batch.distances.flatten())
+        pairs = self.links.T.contiguous().index_select(1, batch.links.flatten())
+        pairs = pairs + self.distances.T.contiguous().index_select(1, batch.distances.flatten())
         padding = torch.where(batch.facts.amax(-1) > 0, 0, NEVER)[:, None, None]
         bias = pairs.view(-1, count, length, length).transpose(0, 1) + padding
-        bias = bias.flatten(0, 1).to(self.operations(rows[:1, :1]).dtype)
+        if torch.is_autocast_enabled(rows.device.type):
+            rows = rows.bfloat16()
+        bias = bias.to(rows.dtype).flatten(0, 1)
         for layer in self.head["layers"].children():
             rows = layer(rows, bias)
         rows = self.final_norm(rows)

@@ -22,8 +22,7 @@ WARM_UP_STEPS = 100
 BATCHES_A_REPORT = 400
 # A part of a batch that fits the processor's cache.
 CHUNK = 32
-HARD_LOSS = 0.25
-LEAST_CHANCE = 0.1
+LEAST_LOSS = 0.03
 
 
 def read(shard: Path, device: torch.device) -> Iterator[Batch]:
@@ -44,17 +43,21 @@ def stream(folder: Path, device: torch.device) -> Iterator[Batch]:
         yield from read(shard, device)
 
 
+def action_loss(offers: Tensor, right: Tensor) -> Tensor:
+    """The log score of the event that the chosen action is one of the right ones."""
+    return -offers.log_softmax(1).masked_fill(~right, -torch.inf).logsumexp(1)
+
+
 def score(model: Model, batch: Batch) -> Tensor:
     """For each example: the log score of its right actions, that of its values' ends, and whether each was right."""
     with torch.autocast(batch.ids.device.type, torch.bfloat16):
         offers, ends, spans, owners = model(batch)
-    action_loss = -offers.log_softmax(1).masked_fill(~batch.right, -torch.inf).logsumexp(1)
     chosen_right = batch.right.gather(1, offers.argmax(1, keepdim=True))[:, 0]
     valued = spans[:, 0] > 0
     value_loss = functional.cross_entropy(ends, spans, reduction="none").sum(1)
     values = torch.stack([value_loss, (ends.argmax(1) == spans).all(1) & valued, valued], 1)
     values = values.new_zeros(len(batch), 3).index_add(0, owners, values)
-    return torch.column_stack([action_loss, chosen_right, values])
+    return torch.column_stack([action_loss(offers, batch.right), chosen_right, values])
 
 
 def loss(scores: Tensor) -> Tensor:
@@ -70,15 +73,19 @@ def learn(model: Model, batch: Batch) -> Tensor:
         model.eval()
         scores = torch.cat([score(model, batch[start : start + CHUNK]) for start in range(0, len(batch), CHUNK)])
         model.train()
-    chance = (loss(scores) / HARD_LOSS).clamp(LEAST_CHANCE, 1)
-    kept = (torch.rand_like(chance) < chance).nonzero()[:, 0]
+    chance = loss(scores).clamp(min=LEAST_LOSS)
+    for _ in range(12):
+        chance = (chance * CHUNK / chance.sum()).clamp(max=1)
+    # Systematic sampling keeps the sample's size fixed, so the matrix kernels for its shape are reused.
+    kept = torch.searchsorted(chance.cumsum(0), torch.arange(CHUNK, device=chance.device) + random.random())
+    kept = kept.clamp(max=len(batch) - 1)
     (loss(score(model, batch[kept])) / chance[kept]).sum().div(len(batch)).backward()
     return scores.mean(0).cpu()
 
 
 def describe(totals: Tensor, count: int) -> str:
-    action_loss, chosen_right, value_loss, values_right, values = (totals / count).tolist()
-    actions = f"action loss {action_loss:.3f} right {chosen_right:.3f}"
+    choice_loss, chosen_right, value_loss, values_right, values = (totals / count).tolist()
+    actions = f"action loss {choice_loss:.3f} right {chosen_right:.3f}"
     return f"{actions}, value loss {value_loss:.3f} right {values_right / values:.3f}"
 
 
@@ -136,7 +143,7 @@ def parse_args() -> argparse.Namespace:
     parser.add_argument("--resume", type=Path, help="start from an exported model")
     parser.add_argument("--steps", type=int, default=15000)
     parser.add_argument("--minutes", type=float, help="train for this long instead of a number of steps")
-    parser.add_argument("--accumulate", type=int, default=2, help="batches a step")
+    parser.add_argument("--accumulate", type=int, default=1, help="batches a step")
     parser.add_argument("--rate", type=float, default=1.0, help="scales the learning rates")
     parser.add_argument("--cool-down", type=float, default=0.6, help="the share of the run in which they fall")
     parser.add_argument("--seed", type=int, default=0)
@@ -154,7 +161,7 @@ def main() -> None:
     shape = Shape(**{field.name: getattr(args, field.name) for field in fields(Shape)})
     model = Model(shape, load_file(args.lexicon)["lexicon.vectors"]).to(device)
     if args.resume:
-        model.load_state_dict({name: t for name, t in load_file(args.resume).items() if not name.startswith("lexicon.")})
+        model.restore(load_file(args.resume))
     train(model, stream(args.shards, device), args)
 
 

@@ -7,6 +7,7 @@ use katai_brief::{Brief, Briefer, Lexicon};
 use katai_core::{Action, Operation};
 
 use crate::episode::{Episode, Turn};
+use crate::shard::ROW_MULTIPLE;
 
 pub struct Example {
     pub brief: Brief,
@@ -31,7 +32,12 @@ pub fn examples(episode: &Episode, lexicon: &Arc<Lexicon>, limit: usize) -> Opti
 }
 
 fn example(briefer: &mut Briefer, turn: &Turn, limit: usize) -> Option<Example> {
-    let brief = briefer.brief(&turn.snapshot, limit, None);
+    let mut brief = briefer.brief(&turn.snapshot, limit, None);
+    // Rows that would be padding may as well be elements.
+    let spare = brief.rows.len().next_multiple_of(ROW_MULTIPLE) - brief.rows.len();
+    if spare > 0 && turn.snapshot.elements.len() > limit {
+        brief = briefer.brief(&turn.snapshot, limit + spare, None);
+    }
     let address = |action: &Action| {
         let element = turn.snapshot.element(action.target?)?;
         (action.operation == Operation::Click && !element.href.is_empty()).then_some(&element.href)

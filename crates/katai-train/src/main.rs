@@ -21,7 +21,7 @@ use crate::corpus::Corpus;
 
 const SHARD_EXAMPLES: usize = 8192;
 /// The lengths of shortlist to train on. Short ones train faster, and the long ones are what the product uses.
-const LIMITS: [usize; 6] = [24, 28, 32, 36, 44, 56];
+const LIMITS: [usize; 6] = [18, 22, 24, 28, 36, 48];
 
 #[derive(Parser)]
 #[command(about = "Makes the data for Katai's built-in model")]

@@ -10,6 +10,8 @@ use safetensors::tensor::TensorView;
 use crate::example::Example;
 
 const BATCH: usize = 128;
+/// PyTorch's softmax is five times as fast on whole vectors.
+pub const ROW_MULTIPLE: usize = 16;
 
 /// Batches hold examples of like length, so that little is padding.
 pub fn write(path: &Path, mut examples: Vec<Example>) -> Result<()> {
@@ -29,7 +31,8 @@ pub fn write(path: &Path, mut examples: Vec<Example>) -> Result<()> {
 }
 
 fn pack(batch: &[Example]) -> [(&'static str, Dtype, Vec<usize>, Vec<u8>); 7] {
-    let n = batch.iter().map(|example| example.brief.rows.len()).max().unwrap_or_default();
+    let n =
+        batch.iter().map(|example| example.brief.rows.len()).max().unwrap_or_default().next_multiple_of(ROW_MULTIPLE);
     let (rows, fact_bytes, id_count) = (batch.len() * n, FACT_COUNT / 8, Row::MAX_WORDS + Row::MAX_CONTEXT);
     let mut ids = vec![0u16; rows * id_count];
     let mut facts = vec![0u8; rows * fact_bytes];

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::setup::npm_ci;
-use crate::shell::{Run, cargo, command, files_under, root, target_dir, tool};
+use crate::setup::{self, npm_ci};
+use crate::shell::{Run, cargo, command, files_under, root, target_dir};
 
 /// Holds the tools' pinned versions and ESLint's rules.
 const CONFIG: &str = ".ci/lint";
@@ -62,17 +62,12 @@ fn python(files: &[PathBuf], tools: &Path) -> Result<()> {
     if scripts.is_empty() {
         return Ok(());
     }
-    let venv = tools.join("venv");
-    let python = venv.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
-    if !python.exists() {
-        tool(if cfg!(windows) { "python" } else { "python3" })?.args(["-m", "venv"]).arg(&venv).run()?;
-    }
+    let python = setup::python(&tools.join("venv"), format!("{CONFIG}/requirements.txt"))?;
     let module = |args: &[&str]| {
         let mut python = command(&python);
         python.arg("-m").args(args);
         python
     };
-    module(&["pip", "install", "--quiet", "--requirement"]).arg(Path::new(CONFIG).join("requirements.txt")).run()?;
     module(&["ruff", "check"]).args(&scripts).run()?;
     module(&["ruff", "format", "--check"]).args(&scripts).run()?;
     let sources: Vec<_> = scripts.into_iter().filter(|file| !is_test(file)).collect();

@@ -3,6 +3,7 @@
 mod bench;
 mod dist;
 mod lint;
+mod model;
 mod setup;
 mod shell;
 
@@ -30,6 +31,8 @@ enum Task {
     Lint,
     /// Rebuild the page module that katai-browser embeds
     Dist,
+    /// Rebuild the built-in model's data and weights from a seed
+    Model(model::Args),
     /// Measure speed
     Bench(bench::Args),
     /// Run Katai many times with faults injected: it must never hang, leave a process or claim falsely
@@ -48,6 +51,7 @@ fn main() -> Result<()> {
         Task::Test { args } => test(&args),
         Task::Lint => lint::run(),
         Task::Dist => dist::run(),
+        Task::Model(args) => model::run(args),
         Task::Bench(args) => bench::run(args),
         Task::Soak { runs, seed } => soak(runs, seed),
     }

@@ -1,6 +1,6 @@
 //! Installs what the demo and the tests need besides Rust.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, bail, ensure};
@@ -81,4 +81,14 @@ pub fn npm_ci(folder: &Path) -> Result<()> {
         return Ok(());
     }
     tool("npm")?.args(["ci", "--no-audit", "--no-fund"]).current_dir(folder).run()
+}
+
+/// The Python of a virtual environment that has the listed packages.
+pub fn python(venv: &Path, requirements: impl AsRef<Path>) -> Result<PathBuf> {
+    let python = venv.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    if !python.exists() {
+        tool(if cfg!(windows) { "python" } else { "python3" })?.args(["-m", "venv"]).arg(venv).run()?;
+    }
+    command(&python).args(["-m", "pip", "install", "--quiet", "--requirement"]).arg(requirements.as_ref()).run()?;
+    Ok(python)
 }

@@ -25,10 +25,8 @@ pub struct Goal {
 
 impl Goal {
     pub fn read(text: &str) -> Self {
-        static WORDING: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+        static WORDING: LazyLock<[Regex; 4]> = LazyLock::new(|| {
             [
-                // A single quote between two letters is an apostrophe.
-                r#""([^"]+)"|“([^”]+)”|«([^»]+)»|`([^`]+)`|\B['‘]((?:[^'’]|\b['’]\b)+?)['’]\B"#.to_owned(),
                 format!(r"(?i)\b({SENDING})\b"),
                 format!(r"(?i)^(please |just )*({FILLING})\b"),
                 format!(r"(?i)\b({GOING_ON})\b( (box|field|bar))?"),
@@ -36,11 +34,15 @@ impl Goal {
             ]
             .map(|pattern| Regex::new(&pattern).unwrap())
         });
-        let [quoted, sending, filling, going_on, holding_back] = &*WORDING;
-        let quotes = quoted.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
-        let quotes = quotes.map(|quote| quote.as_str().trim().to_owned()).filter(|quote| !quote.is_empty());
-        let values = quotes.chain(Secrets::names(text).map(|name| format!("{{{{{name}}}}}"))).collect();
-        let unquoted = quoted.replace_all(text, "_").into_owned();
+        let [sending, filling, going_on, holding_back] = &*WORDING;
+        let (mut values, mut unquoted, mut position) = (Vec::new(), String::new(), 0);
+        for (outer, inner) in katai_brief::quotations(text) {
+            values.extend((!inner.is_empty()).then(|| text[inner].to_owned()));
+            unquoted.extend([&text[position..outer.start], "_"]);
+            position = outer.end;
+        }
+        unquoted += &text[position..];
+        values.extend(Secrets::names(text).map(|name| format!("{{{{{name}}}}}")));
         let sends = sending.is_match(&unquoted);
         let goes_on = sends || going_on.captures_iter(&unquoted).any(|found| found.get(2).is_none());
         let only_fills = holding_back.is_match(&unquoted) || filling.is_match(&unquoted) && !goes_on;

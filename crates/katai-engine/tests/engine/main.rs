@@ -6,3 +6,4 @@ mod fixture;
 mod hub;
 mod parity;
 mod stand_in;
+mod values;

@@ -3,14 +3,15 @@
 //! `KATAI_ORACLE_PYTHON` names a Python that has `tests/oracle/requirements.txt`, and `KATAI_ORACLE_CHECKPOINTS` a
 //! folder for the checkpoints. Without them, both are set up under `target/oracle`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::shell::{Run, build_katai, command, target_dir, tool};
+use crate::setup;
+use crate::shell::{Run, build_katai, command, target_dir};
 
 const ORACLE: &str = "tests/oracle/oracle.py";
 const REQUIREMENTS: &str = "tests/oracle/requirements.txt";
@@ -88,7 +89,7 @@ impl Oracle {
         let home = target_dir().join("oracle");
         let python = match env::var_os("KATAI_ORACLE_PYTHON") {
             Some(python) => python.into(),
-            None => install(&home.join("venv"))?,
+            None => setup::python(&home.join("venv"), REQUIREMENTS)?,
         };
         Ok(Self { python, checkpoints: env::var_os("KATAI_ORACLE_CHECKPOINTS").map_or(home, PathBuf::from) })
     }
@@ -107,15 +108,6 @@ impl Oracle {
         }
         Ok(folder)
     }
-}
-
-fn install(venv: &Path) -> Result<PathBuf> {
-    let python = venv.join("bin/python");
-    if !python.exists() {
-        tool("python3")?.args(["-m", "venv"]).arg(venv).run()?;
-    }
-    command(&python).args(["-m", "pip", "install", "--quiet", "--requirement", REQUIREMENTS]).run()?;
-    Ok(python)
 }
 
 fn json(command: &mut Command) -> Result<Value> {

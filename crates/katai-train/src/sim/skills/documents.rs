@@ -16,6 +16,7 @@ pub fn search_only(sim: &mut Sim) {
         sim.open_page(&heading);
     }
     let query = sim.sample_any(&["query", "query", "query", "title", "identifier", "person", "city"]);
+    let query = if sim.chance(0.08) { format!("the {}", sim.sample_any(&["family", "title", "query"])) } else { query };
     let (said, site) = (sim.quote(&query), sim.site_name());
     sim.stage.reserve(&query);
     if sim.chance(0.5) {
@@ -43,7 +44,14 @@ pub fn search_and_open(sim: &mut Sim) {
     let noun = *sim.pick(&["article", "page", "entry", "product", "module", "topic", "guide"]);
     let slots = [("x", said.as_str()), ("site?", site.as_str()), ("noun?", noun)];
     sim.meet_obstacle();
-    match sim.weighted(&[8, 4, 3, 2, 3, 3]) {
+    match sim.weighted(&[8, 4, 3, 2, 3, 3, 2]) {
+        6 => {
+            let owner = sim.sample_any(&["given", "person", "company"]);
+            let place = format!("{owner}'s {}", sim.pick(&["profile", "page", "account", "details", "entry"]));
+            sim.say_phrase("open_place", &[("place", &place)]);
+            sim.go_to_page(&owner);
+            return sim.open_article(&owner);
+        }
         style @ (0 | 1) => {
             sim.say_phrase(["search_open", "look_up"][style], &slots);
             sim.search_for_page(&query, &title);
