@@ -164,6 +164,7 @@ def main() -> int:
         parser.error(f"no app is called {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
     observer = [str(args.observer.resolve())] if args.observer else CARGO_OBSERVER
     args.out.mkdir(parents=True, exist_ok=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is stopped too
     failed = False
     for app in args.apps or known:
         try:
