@@ -28,7 +28,9 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let browser = Browser::Launch(Launch { headless: true, ..Launch::default() });
     let mut session = Session::open(&browser, Options::default()).await?;
     for (label, path, runs, target) in [("struct.Vec.html", &page, 21, 80), ("ten times that", &tenfold, 7, 800)] {
+        let start = Instant::now();
         let count = session.navigate(&address(path)?).await?.elements.len();
+        println!("opening {label}, settled, with its first snapshot: {} ms", start.elapsed().as_millis());
         let mut times = Vec::new();
         for _ in 0..runs {
             let start = Instant::now();

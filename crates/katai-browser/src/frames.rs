@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use katai_core::{Element, Ref, Region, Snapshot, State};
+use katai_core::{Element, InputKind, Ref, Region, Snapshot, State};
 use katai_page::text;
 use katai_page::wire::{FrameSlot, Observation};
 use url::Url;
@@ -189,6 +189,10 @@ fn splice(outer: &mut Snapshot, mut inner: Snapshot, slot: &FrameSlot, position:
             | if in_view { State::empty() } else { State::OFF_SCREEN };
         if element.region == Region::Main {
             element.region = slot.region;
+        }
+        // A rich editor is often a frame's whole body.
+        if element.name.is_empty() && element.input == InputKind::Multiline {
+            element.name.clone_from(&slot.name);
         }
         if is_captcha {
             element.hint = format!("captcha {}", element.hint).trim_end().into();

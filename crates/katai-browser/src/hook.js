@@ -108,6 +108,12 @@
     return effect.getComputedTiming().endTime <= SOON_MS && moves && Boolean(matters) && !isLabel;
   }
 
+  let unsettled = true;
+  const additions = new MutationObserver(() => {
+    unsettled = true;
+    additions.disconnect();
+  });
+
   const ignore = () => {};
   const DELEGATED = { click: "Click", mousedown: "MouseDown", pointerdown: "PointerDown", dblclick: "DoubleClick",
     mouseenter: "MouseEnter", mouseover: "MouseOver", pointerenter: "PointerEnter" };
@@ -148,6 +154,7 @@
       arm(/** @type {boolean} */ isHover) {
         armedAt = now();
         hovering = isHover;
+        unsettled = true;
         followed.clear();
         for (const [signature, chain] of chains) if (chain.repeats < 2) chains.delete(signature);
       },
@@ -178,10 +185,17 @@
         stop();
       },
 
-      /** Gives each element with a delegated handler a listener that does nothing, which the debugger can see. */
+      /**
+       * Gives each element with a delegated handler a listener that does nothing, which the debugger can see.
+       * Returns whether listeners may have changed since the last call: there was an action, or nodes were added.
+       */
       expose() {
+        const changed = unsettled;
+        unsettled = false;
+        additions.observe(document, { subtree: true, childList: true });
         exposeProperties();
         if (globalThis.jQuery?._data) exposeJQuery();
+        return changed;
       },
     },
   });

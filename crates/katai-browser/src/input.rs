@@ -11,7 +11,7 @@ use katai_page::wire::Point;
 use crate::error::Result;
 use crate::link::{Link, Reply};
 
-/// Short text with digits is typed key by key, since masks and one-box-a-digit fields work on key events.
+/// A short number or code is typed key by key, since masks and one-box-a-digit fields work on key events.
 const KEY_BY_KEY_LIMIT: usize = 24;
 /// The modifier of editing shortcuts: Meta on macOS, and Control elsewhere.
 const SHORTCUT: i64 = if cfg!(target_os = "macos") { 4 } else { 2 };
@@ -82,8 +82,10 @@ impl Input<'_> {
     /// Inserts the text, ending with a real key so that listeners for keys run too. No character acts as Enter or Tab.
     pub async fn type_text(&self, text: &str) -> Result<()> {
         let is_key = |c: char| c == ' ' || c.is_ascii_graphic();
-        let keyed =
-            text.len() <= KEY_BY_KEY_LIMIT && text.chars().all(is_key) && text.contains(|c: char| c.is_ascii_digit());
+        let keyed = text.len() <= KEY_BY_KEY_LIMIT
+            && text.chars().all(is_key)
+            && text.contains(|c: char| c.is_ascii_digit())
+            && !text.contains(|c: char| c.is_ascii_lowercase());
         // After inserting several lines, a rich editor's caret is not always at their end.
         let ends_with_key = text.ends_with(is_key) && !text.contains('\n');
         let (inserted, keys) = text.split_at(if keyed { 0 } else { text.len() - usize::from(ends_with_key) });

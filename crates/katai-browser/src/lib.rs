@@ -6,6 +6,7 @@ mod frames;
 mod gate;
 mod input;
 mod link;
+mod listeners;
 mod monitor;
 mod options;
 mod outcome;

@@ -64,9 +64,20 @@ impl Profile {
 impl Drop for Profile {
     fn drop(&mut self) {
         if !self.kept {
-            fs::remove_dir_all(&self.path).ok();
+            remove(&self.path);
         }
     }
+}
+
+/// A Chrome that was killed also leaves its single-instance socket, in a temporary folder of its own.
+fn remove(profile: &Path) {
+    if let Ok(socket) = fs::read_link(profile.join("SingletonSocket")) {
+        for name in ["SingletonSocket", "SingletonCookie"] {
+            fs::remove_file(socket.with_file_name(name)).ok();
+        }
+        fs::remove_dir(socket.with_file_name("")).ok();
+    }
+    fs::remove_dir_all(profile).ok();
 }
 
 /// Removes the throwaway profiles of runs that were killed: those that were set up and are no longer locked.
@@ -77,7 +88,7 @@ fn sweep(temp: &Path) {
             && path.join("Default").exists()
             && File::open(path.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok());
         if abandoned {
-            fs::remove_dir_all(path).ok();
+            remove(&path);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! One document's copy of the page module, in an isolated world, and its hook in the page's own.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashMap;
 
 use chromiumoxide::cdp::browser_protocol::dom::{BackendNodeId, DescribeNodeParams, ResolveNodeParams};
 use chromiumoxide::cdp::browser_protocol::dom_debugger::GetEventListenersParams;
@@ -10,20 +10,23 @@ use chromiumoxide::cdp::js_protocol::runtime::{
 };
 use futures::future::join_all;
 use katai_core::Ref;
-use katai_page::wire::{Listens, Observation, Request, Survey};
+use katai_page::wire::{Observation, Request, Survey};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::link::{Link, Reply, field};
+use crate::listeners::Listeners;
 
 pub const HOOK: &str = include_str!("hook.js");
 /// Each evaluates to a new `Page`; the first to null where the page's CSP forbids WASM.
 const WASM: &str = include_str!("generated/page.wasm.js");
 const TWIN: &str = include_str!("generated/page.twin.js");
 
-/// How many newly listening nodes one observation fetches. The rest wait for the next.
-const NEW_LISTENER_LIMIT: usize = 1500;
+/// How many newly listening nodes one observation fetches. The rest are known only by their markup and cursor.
+const NEW_LISTENER_LIMIT: usize = 5000;
+const LARGE_GROUP: usize = 40;
+const GROUP_SAMPLE: usize = 10;
 /// How many closed shadow roots deep one observation looks.
 const CLOSED_DEPTH_LIMIT: usize = 4;
 
@@ -35,8 +38,7 @@ pub struct World {
     module: String,
     hook: String,
     document: String,
-    /// The listening nodes that the module has been given.
-    given: HashSet<u32>,
+    listeners: Listeners,
     frames: HashMap<Ref, String>,
 }
 
@@ -70,7 +72,16 @@ impl World {
         // A frame that may not run scripts has no timers to follow.
         let hook = field(&hook.await?, OBJECT).unwrap_or_default();
         let (link, session) = (link.clone(), session.to_owned());
-        Ok(Self { link, session, context, module, hook, document, given: HashSet::new(), frames: HashMap::new() })
+        Ok(Self {
+            link,
+            session,
+            context,
+            module,
+            hook,
+            document,
+            listeners: Listeners::default(),
+            frames: HashMap::new(),
+        })
     }
 
     /// Calls one of `hook.js`'s methods. If the page has broken the hook, the answer is null.
@@ -130,37 +141,57 @@ impl World {
         join_all(replies).await.into_iter().map(|reply| field(&reply.ok()?, "/object/objectId").ok()).collect()
     }
 
-    async fn listeners(&self) -> Result<BTreeMap<u32, Listens>> {
-        drop(self.hook("expose", Value::Null));
+    /// Brings the list of listening nodes up to date, and returns those that the module has yet to be given.
+    async fn new_listeners(&mut self) -> Result<Vec<u32>> {
+        let nodes_changed = self.hook("expose", Value::Null);
+        if self.listeners.is_long() && nodes_changed.await? == false {
+            return Ok(Vec::new());
+        }
         let ask = GetEventListenersParams {
             depth: Some(-1),
             pierce: Some(true),
             ..GetEventListenersParams::new(self.document.clone())
         };
-        let answer = self.link.page(&self.session, ask).await?;
-        let mut listeners: BTreeMap<u32, Listens> = BTreeMap::new();
-        for listener in answer["listeners"].as_array().into_iter().flatten() {
-            let listens = Listens::to(listener["type"].as_str().unwrap_or_default());
-            if let Some(node) = listener["backendNodeId"].as_u64().filter(|_| !listens.is_empty()) {
-                *listeners.entry(node as u32).or_default() |= listens;
+        let groups = self.listeners.update(&self.link.page(&self.session, ask).await?);
+        let mut wanted = Vec::new();
+        for group in groups {
+            if !self.are_all_controls(&group).await {
+                wanted.extend(group);
             }
         }
-        Ok(listeners)
+        wanted.sort_unstable();
+        wanted.dedup();
+        wanted.truncate(NEW_LISTENER_LIMIT);
+        Ok(wanted)
+    }
+
+    /// Whether a large group of nodes with one handler are links and buttons, going by a sample. Those are listed
+    /// anyway, and fetching each would take a round trip.
+    async fn are_all_controls(&self, group: &[u32]) -> bool {
+        if group.len() < LARGE_GROUP {
+            return false;
+        }
+        let sample = group.iter().step_by(group.len() / GROUP_SAMPLE).map(|&node| {
+            let backend_node_id = Some(BackendNodeId::new(node));
+            self.link.page(&self.session, DescribeNodeParams { backend_node_id, depth: Some(0), ..Default::default() })
+        });
+        join_all(sample).await.iter().flatten().all(|answer| {
+            let has_href = answer["node"]["attributes"]
+                .as_array()
+                .is_some_and(|all| all.iter().step_by(2).any(|name| name == "href"));
+            has_href || matches!(answer["node"]["localName"].as_str(), Some("button" | "input" | "summary"))
+        })
     }
 
     pub async fn observe(&mut self, mut next_ref: u32) -> Result<Observation> {
-        let listeners = self.listeners().await?;
-        self.given.retain(|node| listeners.contains_key(node));
-        let new: Vec<u32> =
-            listeners.keys().copied().filter(|node| !self.given.contains(node)).take(NEW_LISTENER_LIMIT).collect();
+        let new = self.new_listeners().await?;
         let objects = self.fetch(new.iter().map(|&node| node.into())).await;
-        self.given.extend(&new);
         let (mut sent, mut nodes): (Vec<_>, Vec<_>) =
             new.into_iter().zip(objects).filter_map(|(node, object)| Some((node, object?))).unzip();
 
         let mut depth = 0;
         loop {
-            let listeners = listeners.iter().map(|(&node, &listens)| (node, listens)).collect();
+            let listeners = self.listeners.all();
             let survey = Survey { next_ref, listeners, sent: std::mem::take(&mut sent) };
             let json = self.call(&Request::Observe(survey), nodes).await?;
             let observation = Observation::from_json(&json).map_err(|error| Error::PageModule(error.to_string()))?;

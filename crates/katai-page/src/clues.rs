@@ -59,6 +59,8 @@ impl Clues {
                 Self::empty()
             }
             ["has", "error" | "errors" | "danger"] => Self::ERROR,
+            // A layout is named after all that it holds.
+            [.., "layout"] => Self::empty(),
             ["has" | "text" | "bg" | "border" | "btn" | "button" | "badge", ..] => Self::of_state(&words),
             ["header" | "masthead" | "topbar"] | ["site" | "global" | "top" | "app" | "main", "header" | "bar"] => {
                 Self::HEADER

@@ -22,6 +22,8 @@ enum Subject {
     Engine,
     /// How far the default precision moves a probability
     Drift,
+    /// Snapshots of a large page, and a click on a quiet one
+    Browser,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -30,7 +32,16 @@ pub fn run(args: Args) -> Result<()> {
         Subject::Run => cold_run(),
         Subject::Engine => engine::speed(),
         Subject::Drift => engine::drift(),
+        Subject::Browser => browser(),
     })
+}
+
+fn browser() -> Result<()> {
+    setup::chromium()?;
+    let sysroot = command("rustc").args(["--print", "sysroot"]).read()?;
+    let page = std::path::Path::new(sysroot.trim()).join("share/doc/rust/html/std/vec/struct.Vec.html");
+    anyhow::ensure!(page.exists(), "{} is missing: run `rustup component add rust-docs`", page.display());
+    command(build("--example", "bench-browser")?).arg(page).run()
 }
 
 fn cold_run() -> Result<()> {

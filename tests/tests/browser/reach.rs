@@ -48,6 +48,29 @@ async fn nested_frames_of_both_origins_are_merged_in_order() {
 }
 
 #[tokio::test]
+async fn an_editor_that_is_a_frames_body_takes_text() {
+    let mut page = Page::of("<iframe title=Letter srcdoc='<body contenteditable><p>Dear all</p>'></iframe>").await;
+    page.on(Operation::AppendText, "Letter", Some("Goodbye")).await;
+    assert_eq!((&*page.find("Letter").value, page.find("Letter").is(State::FOCUSED)), ("Dear all\nGoodbye", true));
+    page.close().await;
+}
+
+#[tokio::test]
+async fn hundreds_of_listening_cells_are_all_listed() {
+    let mut page = Page::of(
+        r##"<p id=o></p><script>for (let n = 0; n < 700; n++) for (const tag of ['span', 'button']) {
+        const cell = document.body.appendChild(document.createElement(tag));
+        cell.textContent = `${tag} ${n} `;
+        cell.addEventListener('click', tag == 'span' ? () => o.textContent = `chose ${n}` : () => {}) }</script>"##,
+    )
+    .await;
+    assert_eq!(page.snapshot.elements.len(), 1400);
+    page.click("span 699").await;
+    assert!(page.session.contains_text("chose 699").await.unwrap());
+    page.close().await;
+}
+
+#[tokio::test]
 async fn a_list_that_listens_for_its_entries_has_them_listed() {
     let mut page = Page::of(
         r##"<div id=app><ul id=l><li>Oak<li>Elm</ul><p>Just some text.</p><table id=t><tr><td>1<td>2<tr><td>8<td>9</table>
@@ -157,6 +180,7 @@ async fn dialogs_are_answered_and_a_prompt_is_a_form() {
     )
     .await;
     assert_eq!(page.click("Warn").await.diff.notices[0].text, "Could not save");
+    assert!(page.session.contains_text("could not save").await.unwrap());
     assert!(page.click("Ask").await.dialogs[0].accepted);
     page.shows("true");
     page.click("Rename").await;

@@ -100,6 +100,7 @@ async fn what_is_folded_away_is_not_listed_but_its_opener_names_it() {
         <div><button>More</button><div style="max-height:0;overflow:hidden"><a href=/e>Export</a></div></div>
         <ul id=m hidden><li><a href=/p>Profile</a><li><a href=/o>Log out</a></ul>
         <div id=two hidden><button>Archive</button></div>
+        <div><span role=tab>One</span><span role=tab>Two</span></div><div><p role=tabpanel>Shown<p role=tabpanel hidden><a href=/t>Themes</a></div>
         <a href=/away style="position:absolute;left:-9000px">Parked</a>"##,
     )
     .await;
@@ -109,6 +110,7 @@ async fn what_is_folded_away_is_not_listed_but_its_opener_names_it() {
         ("Second tab", "Archive"),
         ("Show", "Start | End"),
         ("More", "Export"),
+        ("Two", "Themes"),
     ] {
         assert_eq!(page.find(opener).conceals, conceals);
         assert!(page.find(opener).is(State::COLLAPSED), "{opener}");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chromiumoxide::cdp::browser_protocol::page::NavigateParams;
 use katai_core::diff::Diff;
 use katai_core::policy::{Approval, Challenge, Risk};
-use katai_core::{Action, Element, InputKind, Notice, Operation, Role, Snapshot, State};
+use katai_core::{Action, Element, InputKind, Notice, NoticeKind, Operation, Role, Snapshot, State};
 use katai_page::text;
 
 use super::Session;
@@ -64,6 +64,10 @@ impl Session {
         self.link.update(|state| {
             state.acting = false;
             state.gate.end();
+            // One that opened just as the action ended has nobody left to answer it.
+            if let Some(dialog) = state.dialog.take_if(|dialog| dialog.kind == DialogKind::Confirm) {
+                self.link.monitor.answer(state, dialog, false);
+            }
         });
         match result {
             Ok(effect) => Ok(Outcome::Acted(Box::new(effect))),
@@ -89,6 +93,7 @@ impl Session {
             return Ok(self.effect(before, Settled { snapshot, pending: Vec::new() }, &tab, None));
         }
         let (mut step, grant) = self.check(before, action).await.map_err(stale_if_gone)?;
+        self.passing_notices.clear();
         self.link.update(|state| {
             state.acting = true;
             state.gate.begin(action.operation, grant);
@@ -240,27 +245,24 @@ impl Session {
 
     fn effect(&mut self, before: &Snapshot, settled: Settled, tab: &str, declined_cookies: Option<String>) -> Effect {
         let Settled { mut snapshot, pending } = settled;
+        let mut notices = Vec::new();
         let (mut dialogs, downloads) =
             self.link.update(|state| (std::mem::take(&mut state.dialogs), std::mem::take(&mut state.downloads)));
         for dialog in &mut dialogs {
             dialog.message = text::tidy(&self.mask(&dialog.message), text::VALUE_LIMIT);
-            let kind = if dialog.kind == DialogKind::Alert {
-                text::notice_kind(&dialog.message)
-            } else {
-                katai_core::NoticeKind::Info
-            };
-            snapshot
-                .notices
-                .extend((!dialog.message.is_empty()).then(|| Notice { kind, text: dialog.message.clone() }));
+            let kind =
+                if dialog.kind == DialogKind::Alert { text::notice_kind(&dialog.message) } else { NoticeKind::Info };
+            notices.extend((!dialog.message.is_empty()).then(|| Notice { kind, text: dialog.message.clone() }));
         }
         let mut downloads: Vec<_> = downloads.into_iter().map(|(_, download)| download).collect();
         for download in &mut downloads {
             (download.url, download.name) =
                 (self.mask(&download.url), text::tidy(&self.mask(&download.name), text::ROW_LIMIT));
-            let notice =
-                Notice { kind: katai_core::NoticeKind::Success, text: format!("Downloaded {}", download.name) };
-            snapshot.notices.extend(download.complete.then_some(notice));
+            let notice = Notice { kind: NoticeKind::Success, text: format!("Downloaded {}", download.name) };
+            notices.extend(download.complete.then_some(notice));
         }
+        snapshot.notices.extend(notices.iter().cloned());
+        self.passing_notices.extend(notices);
         let switched_tab = self.link.state().tab().is_some_and(|now| now.target != tab);
         let diff = Diff::between(before, &snapshot);
         Effect { snapshot: self.publish(snapshot), diff, pending, dialogs, downloads, switched_tab, declined_cookies }

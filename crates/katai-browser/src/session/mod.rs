@@ -9,6 +9,7 @@ mod settle;
 use std::sync::Arc;
 
 use base64::Engine;
+use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
 use chromiumoxide::cdp::browser_protocol::page::{
     BringToFrontParams, CaptureScreenshotFormat, CaptureScreenshotParams, GetNavigationHistoryParams, NavigateParams,
     StopLoadingParams,
@@ -40,6 +41,8 @@ pub struct Session {
     /// The only snapshot that a proposal may be bound to.
     latest: Option<Arc<Snapshot>>,
     shows_secret: bool,
+    /// The last action's dialogs, downloads and brief toasts. They stay in each snapshot until the next action.
+    passing_notices: Vec<Notice>,
     prompt: Option<Prompt>,
     /// The session opened its tab, in a browser that is not its own.
     owns_tabs: bool,
@@ -67,6 +70,7 @@ impl Session {
         url::Url::parse(url).map_err(|_| Error::Address(url.into()))?;
         self.dismiss_dialog();
         self.latest = None;
+        self.passing_notices.clear();
         self.link.update(|state| {
             state.gate.restart(gate::origin(url));
             state.traffic.arm();
@@ -122,11 +126,10 @@ impl Session {
     pub async fn contains_text(&mut self, text: &str) -> Result<bool> {
         let plain = |text: &str| text::tidy(text, usize::MAX).to_lowercase().replace(' ', "");
         let wanted = plain(text);
-        let notices = self.latest.iter().flat_map(|snapshot| &snapshot.notices);
-        if notices.into_iter().any(|notice| plain(&notice.text).contains(&wanted)) {
+        let snapshot = self.read().await?;
+        if snapshot.notices.iter().any(|notice| plain(&notice.text).contains(&wanted)) {
             return Ok(true);
         }
-        let snapshot = self.read().await?;
         if self.prompt.is_some() {
             return Ok(plain(&snapshot.text).contains(&wanted));
         }
@@ -183,7 +186,7 @@ impl Session {
             link.browser(None, CloseTargetParams::new(tab)).await.ok();
         }
         // Once this is answered, everything sent before it has been carried out.
-        link.browser(None, chromiumoxide::cdp::browser_protocol::browser::GetVersionParams::default()).await.ok();
+        link.browser(None, GetVersionParams::default()).await.ok();
     }
 
     fn dismiss_dialog(&mut self) {
@@ -227,6 +230,7 @@ impl Session {
             Some(snapshot) => snapshot,
             None => self.read_page().await?,
         };
+        snapshot.notices.extend(self.passing_notices.iter().cloned());
         self.shows_secret = self.options.secrets.mask_snapshot(&mut snapshot);
         let state = self.link.state();
         let links = snapshot.elements.iter_mut().map(|element| &mut element.href);

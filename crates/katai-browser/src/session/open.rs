@@ -58,6 +58,7 @@ impl Session {
             options,
             latest: None,
             shows_secret: false,
+            passing_notices: Vec::new(),
             prompt: None,
             owns_tabs: tab == Tab::New,
             headless: false,
@@ -101,8 +102,13 @@ impl Session {
             },
         );
         monitor.prepare(&id, &session.options.policy, true);
-        // Once this is answered, the tab's frames have been attached to.
-        link.page(&id, EvaluateParams::new("0")).await?;
+        // Once this is answered, the tab's frames have been attached to, and a page that was arriving is whole.
+        let parsed =
+            "document.readyState === 'loading' && new Promise(done => addEventListener('DOMContentLoaded', done))";
+        match link.page(&id, EvaluateParams { await_promise: Some(true), ..EvaluateParams::new(parsed) }).await {
+            Ok(_) | Err(Error::Protocol { .. }) => {}
+            Err(error) => return Err(error),
+        }
         session.headless = field(&version.await?, "/userAgent")?.contains("Headless");
         Ok(session)
     }

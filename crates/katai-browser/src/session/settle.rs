@@ -140,7 +140,9 @@ impl Session {
                     if snapshot.notices.iter().all(|notice| earlier.contains(notice)) {
                         let came_and_went =
                             |notice: &Notice| !earlier.contains(notice) && !text::says_working(&notice.text);
-                        snapshot.notices.extend(glimpsed.into_iter().flatten().filter(came_and_went));
+                        let brief: Vec<Notice> = glimpsed.into_iter().flatten().filter(came_and_went).collect();
+                        snapshot.notices.extend(brief.iter().cloned());
+                        self.passing_notices.extend(brief);
                     }
                     return Ok(self.with_pending(snapshot, Vec::new()));
                 }

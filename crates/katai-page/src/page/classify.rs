@@ -134,7 +134,8 @@ impl Roles {
             entries.into_iter().for_each(|entry| self.roles[entry] = Some(Role::Clickable));
         } else if length <= WEAK_TEXT_LIMIT * if pointer { 2 } else { 1 } {
             let is_backdrop = || dom::area(dom::rect(&node.dom)) > 0.5 * dom::area(dom::viewport());
-            let is_passage = !pointer && node.listens.contains(Listens::DOUBLE_CLICK);
+            let is_listing = || (id..node.end).any(|inner| tree[inner].tag == Tag::Pre);
+            let is_passage = !pointer && (node.listens.contains(Listens::DOUBLE_CLICK) || is_listing());
             if !is_passage && !is_backdrop() {
                 self.roles[id] = Some(Role::Clickable);
             }
@@ -146,7 +147,8 @@ impl Roles {
         for (id, node) in tree.nodes.iter().enumerate() {
             let listens = node.listens.intersects(Listens::HOVER | Listens::DOUBLE_CLICK);
             if listens && self.roles[id].is_none() && !node.is(Flags::HIDDEN) && node.tag != Tag::Body {
-                let short = tree.text_of(id).len() <= WEAK_TEXT_LIMIT;
+                let short = tree.text_of(id).len() <= WEAK_TEXT_LIMIT
+                    && (id..node.end).all(|inner| tree[inner].tag != Tag::Pre);
                 let says_something = text::has_words(tree.text_of(id)) || node.has(Attr::Alt) || node.has(Attr::Label);
                 if short && says_something && self.controls_in(tree, id) == 0 && !self.is_claimed(tree, id) {
                     self.roles[id] = Some(Role::Text);

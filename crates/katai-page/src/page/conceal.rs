@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use katai_core::{InputKind, Role, State};
 use web_sys::Element;
 
-use super::markup::{Attr, Tag};
+use super::markup::{Aria, Attr, Tag};
 use super::observe::Item;
 use super::tree::{Flags, Id, Tree};
-use super::{dom, name};
+use super::{dom, hit, name};
 use crate::text::{self, VALUE_LIMIT};
 
 const CONTROLS: &str = "a[href], button, input:not([type=hidden]), select, textarea, summary, [role=menuitem], \
@@ -24,9 +24,11 @@ pub fn conceals(tree: &Tree, items: &mut [Item]) {
         let node = &tree[item.node];
         let target =
             [Attr::Controls, Attr::PopoverTarget, Attr::BsTarget, Attr::Target].iter().find_map(|&it| node.get(it));
-        if let Some(panel) = target.and_then(|id| dom::by_id(&node.dom, id.trim_start_matches('#'))) {
+        if let Some(panel) = target.and_then(|id| dom::by_id(&node.dom, id.split(' ').next()?.trim_start_matches('#')))
+        {
             declared[index] = true;
-            let is_shut = item.element.is(State::COLLAPSED) || !dom::is_visible(&panel);
+            let is_shut =
+                item.element.is(State::COLLAPSED) || !dom::is_visible(&panel) || dom::is_speck(hit::extent(&panel));
             if is_shut && item.element.input == InputKind::None {
                 add(item, &panel);
             }
@@ -43,12 +45,24 @@ pub fn conceals(tree: &Tree, items: &mut [Item]) {
             let label = dom::by_id(&node.dom, &node.get(Attr::LabelledBy)?)?;
             items.iter().position(|item| item.element.role.is_control() && tree[item.node].dom == label)
         };
-        if let Some(opener) = linked.or_else(labelled).or_else(|| neighbour(tree, items, id))
+        if let Some(opener) =
+            linked.or_else(labelled).or_else(|| tab_of(tree, items, id)).or_else(|| neighbour(tree, items, id))
             && !declared[opener]
         {
             add(&mut items[opener], &node.dom);
         }
     }
+}
+
+/// The tab that has the same place in its list as a panel has among the panels, where nothing links the two.
+fn tab_of(tree: &Tree, items: &[Item], panel: Id) -> Option<usize> {
+    let is_panel = |&id: &Id| tree[id].aria == Aria::Group && tree[id].says(Attr::Role, "tabpanel");
+    let parent = Some(panel).filter(is_panel).map(|panel| tree[panel].parent)?;
+    let panels: Vec<Id> = tree.descendants(parent).filter(|&id| tree[id].parent == parent).filter(is_panel).collect();
+    let earlier = (0..items.partition_point(|item| item.node < panels[0])).rev();
+    let tabs: Vec<usize> = earlier.filter(|&index| items[index].element.role == Role::Tab).take(panels.len()).collect();
+    let from_last = panels.iter().rev().position(|&id| id == panel)?;
+    (tabs.len() == panels.len()).then(|| tabs[from_last])
 }
 
 /// The control just before a hidden box, if the two make up a widget of their own.
@@ -67,7 +81,7 @@ fn neighbour(tree: &Tree, items: &[Item], hidden: Id) -> Option<usize> {
     let scripted = element.href.is_empty() || element.href == "#" || element.href.starts_with("javascript:");
     let could_open =
         matches!(element.role, Role::Button | Role::Clickable | Role::Link | Role::MenuItem | Role::Combobox);
-    let is_near = tree[*node].span.end + 12 >= tree[hidden].span.start;
+    let is_near = tree[*node].span.end + element.name.len() + 12 >= tree[hidden].span.start;
     let is_plausible = could_open && scripted && is_near && company <= 2 && tree[widget].tag != Tag::Body;
     let is_busy = element.state.intersects(State::SUBMITS | State::EXPANDED | State::NEEDS_HOVER);
     (!is_busy && element.input == InputKind::None && (announces && is_near || is_plausible)).then_some(index)

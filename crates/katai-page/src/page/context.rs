@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use katai_core::{Region, Role, State};
+use katai_core::{Element, InputKind, Region, Role, State};
 
 use super::classify::Roles;
 use super::markup::{Aria, Attr, Tag};
@@ -72,6 +72,7 @@ fn region_of(tree: &Tree, id: Id) -> Option<Region> {
     // A layout's wrapper is often named after the sidebar that it makes room for.
     let is_content = |inner: Id| {
         matches!(tree[inner].tag, Tag::Landmark(Region::Main) | Tag::Article)
+            || region == Region::Nav && matches!(tree[inner].tag, Tag::Fieldset | Tag::TextArea)
             || tree[inner].aria == Aria::Landmark(Region::Main)
             || tree[inner].tag == Tag::Heading(1) && region != Region::Header && node.span.len() * 2 > tree.text.len()
     };
@@ -96,6 +97,18 @@ pub fn rows(tree: &Tree, roles: &mut Roles, regions: &[Region], items: &mut Vec<
     for item in items.iter_mut().filter(|_| !found.is_empty()) {
         let row = tree.lineage(item.node).take(ROW_REACH).find_map(|outer| found.binary_search(&outer).ok());
         item.element.row = row.map(|index| index as u32);
+    }
+    // A field with no label of its own, such as the second of a pair, goes by its row's.
+    for index in 0..items.len() {
+        let Element { name, row, input, .. } = &items[index].element;
+        if name.is_empty() && row.is_some() && *input != InputKind::None {
+            let earlier = items[..index].iter().rev().map(|item| &item.element).take_while(|other| other.row == *row);
+            items[index].element.name = earlier
+                .filter(|other| other.role == Role::Text)
+                .map(|label| label.name.clone())
+                .next()
+                .unwrap_or_default();
+        }
     }
     found.into_iter().map(|row| text::tidy(row_text(tree, row), ROW_LIMIT)).collect()
 }
@@ -133,10 +146,21 @@ impl RowFinder<'_> {
             if matches!(node.tag, Tag::Body | Tag::Landmark(Region::Main | Region::Nav | Region::Aside) | Tag::Dialog) {
                 break;
             }
+            // A table cell with a list of links in it is part of the page's layout.
+            let holds_lines = || tree.text_of(outer).lines().count() > 3;
+            if node.tag == Tag::Td
+                && self.roles.controls_in(tree, outer) > 3
+                && item.element.role == Role::Link
+                && holds_lines()
+            {
+                break;
+            }
             let is_small = node.span.len() <= LONGEST && self.roles.controls_in(tree, outer) <= MOST_CONTROLS;
             let is_declared = node.tag == Tag::Li
                 || (node.tag == Tag::Tr || node.aria == Aria::Row) && node.span.len() <= 2 * LONGEST;
-            let may_be_card = is_small && card.is_none() && !item.element.is(State::IN_PROSE);
+            let is_sentence =
+                || item.element.role == Role::Link && node.tag == Tag::Paragraph && !tree.text_of(outer).contains('\n');
+            let may_be_card = is_small && card.is_none() && !item.element.is(State::IN_PROSE) && !is_sentence();
             if !is_declared && !may_be_card {
                 continue;
             }
@@ -171,7 +195,8 @@ impl RowFinder<'_> {
         }
         let is_box =
             matches!(node.tag, Tag::Div | Tag::Section | Tag::Custom | Tag::Form | Tag::Paragraph | Tag::Block);
-        if !is_box || matches!(self.regions[id], Region::Nav | Region::Header | Region::Footer) {
+        let is_listing = || tree.descendants(id).any(|inner| tree[inner].tag == Tag::Pre);
+        if !is_box || is_listing() || matches!(self.regions[id], Region::Nav | Region::Header | Region::Footer) {
             return false;
         }
         let repeated = self.repeated.entry(node.parent).or_insert_with(|| {

@@ -194,8 +194,11 @@ fn is_in_prose(tree: &Tree, roles: &Roles, id: Id) -> bool {
     const SENTENCE: usize = 24;
     const REACH: usize = 8;
     let Some(block) = tree.ancestors(id).find(|&outer| !tree[outer].tag.is_inline()) else { return false };
+    let link = &tree[id].span;
     let is_own_text = |&other: &Id| {
+        let span = &tree[other].span;
         tree[other].tag == Tag::Text
+            && !tree.text[span.start.min(link.start)..span.start.max(link.start)].contains('\n')
             && tree.ancestors(other).find(|&outer| !tree[outer].tag.is_inline() || roles.is_control(outer))
                 == Some(block)
     };

@@ -5,6 +5,8 @@ use katai_core::Rect;
 use wasm_bindgen::prelude::*;
 use web_sys::{Document, Element, Node, NodeList, ShadowRoot, Window};
 
+use crate::wire::Point;
+
 // web-sys passes property and attribute names as Rust strings, decoded anew on every call.
 #[wasm_bindgen]
 extern "C" {
@@ -206,6 +208,10 @@ pub fn intersection(a: Rect, b: Rect) -> Option<Rect> {
     let (x, y) = (a.x.max(b.x), a.y.max(b.y));
     let (w, h) = ((a.x + a.w).min(b.x + b.w) - x, (a.y + a.h).min(b.y + b.h) - y);
     (w > 0. && h > 0.).then_some(Rect { x, y, w, h })
+}
+
+pub fn holds(rect: Rect, point: Point) -> bool {
+    (rect.x..rect.x + rect.w).contains(&point.x) && (rect.y..rect.y + rect.h).contains(&point.y)
 }
 
 pub fn area(rect: Rect) -> f32 {

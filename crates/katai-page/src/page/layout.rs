@@ -8,10 +8,19 @@ use super::markup::Tag;
 use super::observe::Item;
 use super::tree::{Flags, Id, Tree};
 use super::{dom, scroll};
+use crate::wire::Point;
 
 /// How many controls on screen are hit-tested. The rest are taken to be uncovered, unless there is a wall.
 const HIT_TEST_LIMIT: usize = 250;
+const SAMPLE_STRIDE: usize = 12;
 const TEXT_LIMIT: usize = 8000;
+
+/// A control in the viewport, and what the pointer meets at its middle if that has been tested.
+struct Probe {
+    index: usize,
+    point: Point,
+    hit: Option<Hit>,
+}
 
 pub struct Layout<'a> {
     tree: &'a Tree,
@@ -57,45 +66,72 @@ impl<'a> Layout<'a> {
         (reachable && !dom::is_speck(rect)).then_some(rect)
     }
 
-    /// Sets OFF_SCREEN and COVERED, and makes a dialog of an overlay that is not marked up as one.
-    pub fn mark(&self, items: &mut [Item]) {
-        let mut layers: Vec<(Element, bool)> = Vec::new();
-        let mut reached = vec![false; items.len()];
-        let mut tests = 0;
-        for (item, reached) in items.iter_mut().zip(&mut reached) {
-            let (node, element) = (&self.tree[item.node], &mut item.element);
-            let Some(in_view) = dom::intersection(element.rect, self.screen) else {
-                element.state |= State::OFF_SCREEN;
-                continue;
-            };
-            let part = self.visible_part(item.node, element.rect);
+    /// Sets OFF_SCREEN and COVERED, makes a dialog of an overlay that is not marked up as one, and returns the text on
+    /// screen.
+    pub fn mark(&self, items: &mut [Item]) -> String {
+        let mut probes = Vec::new();
+        for (index, Item { node, element }) in items.iter_mut().enumerate() {
+            let in_view = dom::intersection(element.rect, self.screen);
+            let part = in_view.and_then(|rect| self.visible_part(*node, rect));
             element.state.set(State::OFF_SCREEN, part.is_none());
-            let matters = element.role.is_control() || node.tag == Tag::Frame;
-            if !matters || node.is(Flags::ON_HOVER) || tests >= HIT_TEST_LIMIT {
-                continue;
-            }
-            tests += 1;
-            let target = hit::surface(&node.dom);
-            match hit::test(&target, hit::centre(part.unwrap_or(in_view))) {
-                // A positioned element can escape its pane's clip.
-                Hit::Reached | Hit::Inner => (*reached, element.state) = (true, element.state - State::OFF_SCREEN),
-                Hit::Behind(layer) if part.is_some() => {
-                    if !layers.iter().any(|(known, _)| *known == layer) {
-                        let is_wall = hit::is_wall(&layer, self.screen);
-                        layers.push((layer.clone(), is_wall));
-                    }
-                    let scrolls_clear = hit::is_pinned(&layer) && scroll::can_move(&target);
-                    element.state.set(State::COVERED, !scrolls_clear);
-                }
-                Hit::Missed if part.is_some() && dom::style(&self.tree[self.body()].dom).pointer_events() == "none" => {
-                    element.state |= State::COVERED;
-                }
-                Hit::Behind(_) | Hit::Missed => {}
+            let matters = element.role.is_control() || self.tree[*node].tag == Tag::Frame;
+            if let Some(rect) = part.or(in_view).filter(|_| matters && !self.tree[*node].is(Flags::ON_HOVER)) {
+                probes.push(Probe { index, point: hit::centre(rect), hit: None });
             }
         }
-        if let Some((wall, _)) = layers.iter().find(|(_, is_wall)| *is_wall) {
-            self.cover_all_behind(wall, items, &reached);
+        probes.truncate(HIT_TEST_LIMIT);
+        let (text, floaters) = self.survey(items);
+
+        // A hit test can take half a millisecond. It is made where something floats over the control, and at a sample
+        // of the others, which stands for the rest unless one of them turns out to be behind a wall.
+        let test = |probe: &mut Probe| {
+            probe
+                .hit
+                .get_or_insert_with(|| hit::test(&hit::surface(&self.tree[items[probe.index].node].dom), probe.point));
+        };
+        for (count, probe) in probes.iter_mut().enumerate() {
+            let Item { node, element } = &items[probe.index];
+            let is_over = |&(floater, rect): &(Id, Rect)| {
+                dom::holds(rect, probe.point)
+                    && !self.tree.contains(floater, *node)
+                    && !self.tree.contains(*node, floater)
+            };
+            if count % SAMPLE_STRIDE == 0 || element.is(State::OFF_SCREEN) || floaters.iter().any(is_over) {
+                test(probe);
+            }
         }
+        let is_shut_off = dom::style(&self.tree[self.body()].dom).pointer_events() == "none";
+        let wall = probes.iter().find_map(|probe| match &probe.hit {
+            Some(Hit::Behind(layer)) if hit::is_wall(layer, self.screen) => Some(layer.clone()),
+            _ => None,
+        });
+        if wall.is_some() || is_shut_off {
+            probes.iter_mut().for_each(test);
+        }
+
+        let mut reached = Vec::new();
+        for Probe { index, hit, .. } in probes {
+            let Item { node, element } = &mut items[index];
+            let is_covered = match hit {
+                Some(Hit::Reached | Hit::Inner) => {
+                    // A positioned element can escape its pane's clip.
+                    element.state -= State::OFF_SCREEN;
+                    reached.push(*node);
+                    false
+                }
+                _ if element.is(State::OFF_SCREEN) => false,
+                Some(Hit::Behind(layer)) => {
+                    wall.is_some() || !hit::is_pinned(&layer) || !scroll::can_move(&self.tree[*node].dom)
+                }
+                Some(Hit::Missed) => is_shut_off,
+                None => false,
+            };
+            element.state |= if is_covered { State::COVERED } else { State::empty() };
+        }
+        if let Some(wall) = wall {
+            self.cover_all_behind(&wall, items, &reached);
+        }
+        text
     }
 
     fn body(&self) -> Id {
@@ -103,62 +139,73 @@ impl<'a> Layout<'a> {
     }
 
     /// In front of a wall are the layers that hold a control which the pointer reaches.
-    fn cover_all_behind(&self, wall: &Element, items: &mut [Item], reached: &[bool]) {
+    fn cover_all_behind(&self, wall: &Element, items: &mut [Item], reached: &[Id]) {
         let tree = self.tree;
         let covered: Vec<Id> =
             items.iter().filter(|item| item.element.is(State::COVERED)).map(|item| item.node).collect();
-        let mut fronts: Vec<Id> = tree.nodes.iter().position(|node| node.dom == *wall).into_iter().collect();
-        for (item, _) in items.iter().zip(reached).filter(|(_, reached)| **reached) {
-            if !fronts.iter().any(|&front| tree.contains(front, item.node)) {
+        let wall = tree.nodes.iter().position(|node| node.dom == *wall);
+        let mut fronts: Vec<Id> = wall.into_iter().collect();
+        for &control in reached {
+            if !fronts.iter().any(|&front| tree.contains(front, control)) {
                 let is_clear = |&outer: &Id| outer > self.body() && !covered.iter().any(|&id| tree.contains(outer, id));
-                let layer =
-                    tree.lineage(item.node).take_while(is_clear).filter(|&id| dom::floats(&tree[id].dom)).last();
-                fronts.push(layer.unwrap_or(item.node));
+                let layer = tree.lineage(control).take_while(is_clear).filter(|&id| dom::floats(&tree[id].dom)).last();
+                fronts.push(layer.unwrap_or(control));
             }
         }
         for Item { node, element } in items {
+            let in_wall = wall.is_some_and(|wall| tree.contains(wall, *node));
             if !fronts.iter().any(|&front| tree.contains(front, *node)) {
                 element.state |= State::COVERED;
-            } else if element.region == Region::Main
-                || tree.nodes[fronts[0]].dom == *wall && tree.contains(fronts[0], *node)
-            {
-                element.region = if element.region == Region::Popup { Region::Popup } else { Region::Dialog };
+            } else if element.region == Region::Main || in_wall && element.region != Region::Popup {
+                element.region = Region::Dialog;
             }
         }
     }
 
-    /// The text on screen, one text node a line.
-    pub fn text(&self, items: &[Item]) -> String {
+    /// Walks what is on screen. Returns its text, one text node a line, and the boxes that are out of the flow.
+    fn survey(&self, items: &[Item]) -> (String, Vec<(Id, Rect)>) {
         let tree = self.tree;
-        let on_screen: Vec<Id> =
-            items.iter().filter(|item| !item.element.is(State::OFF_SCREEN)).map(|item| item.node).collect();
+        let is_in_view = |item: &&Item| dom::intersection(item.element.rect, self.screen).is_some();
+        let in_view: Vec<Id> = items.iter().filter(is_in_view).map(|item| item.node).collect();
         // A fixed bar can sit inside a box that is off screen.
-        let holds_item = |id: Id| {
-            on_screen.get(on_screen.partition_point(|&node| node < id)).is_some_and(|&node| node < tree[id].end)
-        };
-        let mut text = String::new();
+        let holds_item =
+            |id: Id| in_view.get(in_view.partition_point(|&node| node < id)).is_some_and(|&node| node < tree[id].end);
+        let (mut text, mut floaters) = (String::new(), Vec::new());
         let mut id = 1;
-        while id < tree.nodes.len() && text.len() < TEXT_LIMIT {
+        while id < tree.nodes.len() {
             let node = &tree[id];
             let mut next = id + 1;
-            if node.span.is_empty() || node.is(Flags::ON_HOVER) {
+            if node.is(Flags::ON_HOVER | Flags::HIDDEN) {
                 next = node.end;
             } else if node.tag == Tag::Text {
-                let in_view = dom::intersection(dom::contents_rect(&node.dom), self.screen);
-                if in_view.is_some_and(|rect| holds_item(node.parent) || self.visible_part(id, rect).is_some()) {
+                let rect = dom::contents_rect(&node.dom);
+                let escapes = || {
+                    floaters.iter().any(|&(floater, _)| tree.contains(floater, id) && self.escapes(floater, id, rect))
+                };
+                if text.len() < TEXT_LIMIT && (self.visible_part(id, rect).is_some() || escapes()) {
                     let line = tree.text_of(id);
-                    text.extend([&line[..line.floor_char_boundary(TEXT_LIMIT)], "\n"]);
+                    text.extend([&line[..line.floor_char_boundary(TEXT_LIMIT / 4)], "\n"]);
                 }
-            } else if node.tag != Tag::Body && !holds_item(id) {
+            } else if node.tag != Tag::Body {
                 let rect = dom::rect(&node.dom);
                 let has_box = rect.w > 0. && rect.h > 0.;
-                if has_box && (dom::is_speck(rect) || dom::intersection(rect, self.screen).is_none()) {
+                if dom::intersection(rect, self.screen).is_some() && !dom::is_speck(rect) {
+                    floaters.extend((dom::floats(&node.dom) || hit::is_pinned(&node.dom)).then_some((id, rect)));
+                } else if has_box && !holds_item(id) {
                     next = node.end;
                 }
             }
             id = next;
         }
         text.pop();
-        text
+        (text, floaters)
+    }
+
+    /// Whether a node in a floating box is on screen, if only the panes inside that box clip it.
+    fn escapes(&self, floater: Id, id: Id, rect: Rect) -> bool {
+        let inner = self.panes_around(id).count() - self.panes_around(floater).count();
+        let part = dom::intersection(rect, self.screen)
+            .and_then(|rect| self.panes_around(id).take(inner).try_fold(rect, dom::intersection));
+        part.is_some() && dom::style(&self.tree[floater].dom).position() == "fixed"
     }
 }

@@ -133,9 +133,17 @@ pub fn beside(tree: &Tree, roles: &Roles, id: Id, after: bool) -> Option<String>
     (line.len() <= LABEL_LIMIT || after).then(|| line.to_owned())
 }
 
-/// The text in a node that belongs to none of its controls.
+/// The text in a node that belongs to none of its controls, other than links in mid-sentence.
 fn own_text(tree: &Tree, roles: &Roles, id: Id) -> String {
-    substitute(tree, id, |inner| (roles.is_control(inner) || tree[inner].tag == Tag::List).then(String::new))
+    let is_apart = |inner: Id| {
+        let is_link_in_line = roles.of(inner) == Some(Role::Link)
+            && tree.text[tree[inner].span.end..tree[id].span.end].contains(char::is_alphabetic)
+            && tree[inner].span.start > tree[id].span.start;
+        roles.is_control(inner) && !is_link_in_line
+            || tree[inner].tag == Tag::List
+            || tree[inner].is(Flags::ON_HOVER) && !tree[id].is(Flags::ON_HOVER)
+    };
+    substitute(tree, id, |inner| is_apart(inner).then(String::new))
 }
 
 /// A node's text, with the text of some descendants replaced.
@@ -172,7 +180,16 @@ fn content(tree: &Tree, id: Id) -> Option<String> {
         let is_permalink = node.tag == Tag::A && words.len() <= 4 && !text::has_words(words);
         let is_submenu =
             node.is(Flags::ON_HOVER) && !tree[id].is(Flags::ON_HOVER) || node.tag == Tag::List && inner > id + 1;
-        if node.says(Attr::Hidden, "true") || is_permalink || is_submenu || is_ligature && !words.is_empty() {
+        let is_heading_tool = matches!(tree[id].tag, Tag::Heading(_))
+            && words.starts_with('[')
+            && words.ends_with(']')
+            && node.end > inner + 2;
+        if node.says(Attr::Hidden, "true")
+            || is_heading_tool
+            || is_permalink
+            || is_submenu
+            || is_ligature && !words.is_empty()
+        {
             Some(String::new())
         } else {
             describe(node)
@@ -205,14 +222,20 @@ pub fn hint(tree: &Tree, id: Id, role: Role, name: &str, extra: Option<String>) 
             clues.extend(first_of(node, &[Attr::Name, Attr::Id]).filter(|identifier| !is_generated(identifier)));
             clues.extend(node.get(Attr::Autocomplete).filter(|value| !matches!(&**value, "on" | "off")));
         }
-        if name.chars().filter(|c| c.is_alphanumeric()).count() == 0 || name.eq_ignore_ascii_case("x") {
+        if (!text::has_words(name) || name.eq_ignore_ascii_case("x")) && !(node.tag.is_field() && node.has(Attr::Name))
+        {
             clues.push(icon_words(tree, id));
         }
     }
     let mut hint = String::new();
-    for clue in clues {
+    for clue in &clues {
+        // Some pages add the access key to a tooltip.
+        let clue = clue
+            .rsplit_once(" [")
+            .filter(|(_, key)| key.contains('-') && key.ends_with(']'))
+            .map_or(&**clue, |(clue, _)| clue);
         if !name.contains(clue.trim()) && !hint.contains(clue.trim()) {
-            hint.extend([&clue, " "]);
+            hint.extend([clue, " "]);
         }
     }
     text::tidy(&hint, NAME_LIMIT)

@@ -1,6 +1,6 @@
 //! The passes that turn a copied tree into an observation.
 
-use katai_core::{Element, InputKind, Rect, Role, Snapshot, State, Viewport};
+use katai_core::{Element, InputKind, Rect, Region, Role, Snapshot, State, Viewport};
 
 use super::classify::Roles;
 use super::layout::Layout;
@@ -28,15 +28,17 @@ impl Page {
         let rows = context::rows(tree, &mut roles, &regions, &mut items);
         items.retain_mut(|Item { node, element }| {
             element.region = regions[*node];
+            if matches!(element.region, Region::Header | Region::Nav) {
+                element.state -= State::IN_PROSE;
+            }
             element.rect != Rect::default() || layout.place(*node).map(|rect| element.rect = rect).is_some()
         });
         let sections = context::sections(tree, &roles, &regions, &mut items);
         let forms = forms::forms(tree, &roles, &mut items);
         conceal::conceals(tree, &mut items);
-        layout.mark(&mut items);
+        let text = layout.mark(&mut items);
         mark_focus(tree, &mut items);
 
-        let text = layout.text(&items);
         self.scrollers = scroll::scrollers(tree, &regions, layout.screen);
         let can_scroll = |down| self.scrollers.iter().any(|pane| scroll::has_room(pane, down));
         let document = dom::document();
@@ -126,7 +128,7 @@ fn list(tree: &Tree, roles: &Roles, layout: &Layout) -> Vec<Item> {
 }
 
 fn mark_focus(tree: &Tree, items: &mut [Item]) {
-    let Some(focused) = dom::focused().filter(|focused| focused.local_name() != "body") else { return };
+    let Some(focused) = dom::focused() else { return };
     if let Some(item) = items.iter_mut().find(|item| tree[item.node].dom == focused) {
         item.element.state |= State::FOCUSED;
     }

@@ -49,7 +49,7 @@ bitflags::bitflags! {
 const INHERITED: Flags = Flags::all().difference(Flags::HIDDEN.union(Flags::HOVER_POINTER).union(Flags::SHADOW_HOST));
 
 pub struct Node {
-    /// For `Tag::Text`, really a text node.
+    /// For `Tag::Text`, really a text node or a whole `<pre>`.
     pub dom: Element,
     pub tag: Tag,
     pub aria: Aria,
@@ -165,6 +165,12 @@ impl Tree {
     }
 }
 
+/// A closed `<details>` hides these too, though they are never asked whether they are shown.
+fn is_bare_text(node: &web_sys::Node) -> bool {
+    node.dyn_ref::<Element>()
+        .is_none_or(|element| matches!(Tag::named(&element.local_name()), Some(Tag::Inline | Tag::Code)))
+}
+
 struct Walk<'a> {
     tree: Tree,
     listeners: Map,
@@ -200,7 +206,10 @@ impl Walk<'_> {
     fn node(&mut self, node: web_sys::Node, parent: Id, flags: Flags, depth: usize) {
         match node.node_type() {
             _ if self.tree.nodes.len() >= NODE_LIMIT => {}
-            web_sys::Node::TEXT_NODE => self.text(node, parent, flags),
+            web_sys::Node::TEXT_NODE => {
+                let data = node.unchecked_ref::<web_sys::CharacterData>().data();
+                self.text(node, &data, parent, flags);
+            }
             web_sys::Node::ELEMENT_NODE if depth < DEPTH_LIMIT => {
                 self.element(node.unchecked_into(), parent, flags, depth);
             }
@@ -226,8 +235,7 @@ impl Walk<'_> {
         id
     }
 
-    fn text(&mut self, node: web_sys::Node, parent: Id, flags: Flags) {
-        let data = node.unchecked_ref::<web_sys::CharacterData>().data();
+    fn text(&mut self, node: web_sys::Node, data: &str, parent: Id, flags: Flags) {
         let joins = |c: char| !c.is_whitespace() && !"<>()[]{}&:;,.'\"_-/".contains(c);
         if !flags.contains(Flags::IN_CODE) && data.starts_with(joins) && self.tree.text.ends_with(joins) {
             let is_box = |&seam: &Id| !matches!(&*dom::style(&self.tree[seam].dom).display(), "inline" | "contents");
@@ -237,7 +245,7 @@ impl Walk<'_> {
         }
         self.seams.clear();
         let start = self.tree.text.len();
-        text::push_collapsed(&mut self.tree.text, &data);
+        text::push_collapsed(&mut self.tree.text, data);
         if !self.tree.text[start..].trim_ascii().is_empty() {
             self.push(node.unchecked_into(), Tag::Text, parent, flags, start);
         }
@@ -253,10 +261,12 @@ impl Walk<'_> {
 
     fn element(&mut self, element: Element, parent: Id, inherited: Flags, depth: usize) {
         let Some(tag) = Tag::named(&element.local_name()) else { return };
-        let flags = self.visibility(&element, tag, inherited);
+        // Bare text-level markup is never what a style hides or makes clickable, and there is a lot of it.
+        let is_plain = matches!(tag, Tag::Inline | Tag::Code) && !element.has_attributes();
+        let flags = if is_plain { inherited } else { self.visibility(&element, tag, inherited) };
         let id = self.push(element, tag, parent, flags, self.tree.text.len());
         self.read_attributes(id);
-        if !flags.contains(Flags::HIDDEN) {
+        if !is_plain && !flags.contains(Flags::HIDDEN) {
             self.read_style(id);
         }
         if self.tree[id].is(Flags::HIDDEN) {
@@ -282,6 +292,11 @@ impl Walk<'_> {
         {
             return assigned.iter().for_each(|child| self.node(child.unchecked_into(), id, flags, depth));
         }
+        // Highlighted source code is most of the nodes of a manual, and is only text.
+        if node.tag == Tag::Pre && dom::select(&node.dom, "a, button, input, [class*=copy]").next().is_none() {
+            let code = node.dom.text_content().unwrap_or_default();
+            return self.text(node.dom.clone().into(), &code, id, flags);
+        }
         let can_host = !matches!(node.tag, Tag::A | Tag::Code | Tag::Inline | Tag::Li | Tag::Td);
         let shadow = can_host.then(|| dom::shadow_root(&node.dom)).flatten();
         let mut next = shadow.as_ref().map_or_else(|| node.dom.first_child(), |root| root.first_child());
@@ -292,7 +307,7 @@ impl Walk<'_> {
         });
         while let Some(child) = next {
             next = child.next_sibling();
-            if !skips_text || child.node_type() == web_sys::Node::ELEMENT_NODE {
+            if !skips_text || !is_bare_text(&child) {
                 self.node(child, id, flags, depth);
             }
         }
@@ -304,9 +319,7 @@ impl Walk<'_> {
     fn visibility(&self, element: &Element, tag: Tag, inherited: Flags) -> Flags {
         let unrendered = inherited.contains(Flags::UNRENDERED);
         let seen = if inherited.contains(Flags::TRANSPARENT) { dom::is_rendered } else { dom::is_visible };
-        // Highlighted source code is thousands of spans, and never hides one.
-        let is_token = tag == Tag::Span && inherited.contains(Flags::IN_CODE);
-        if tag == Tag::Body || is_token || !unrendered && seen(element) {
+        if tag == Tag::Body || !unrendered && seen(element) {
             return inherited;
         }
         let style = dom::style(element);
@@ -337,7 +350,7 @@ impl Walk<'_> {
         if matches!(node.tag, Tag::Code | Tag::Pre) {
             node.flags |= Flags::IN_CODE;
         }
-        if node.tag == Tag::Span && node.is(Flags::IN_CODE) || !node.dom.has_attributes() {
+        if !node.dom.has_attributes() {
             return;
         }
         let names = String::from(node.dom.get_attribute_names().join(" "));
