@@ -178,7 +178,9 @@ fn descend(ask: impl Fn(&Any) -> Option<Element>) -> Option<Element> {
 }
 
 pub fn focused() -> Option<Element> {
-    descend(Any::active_element)
+    // A frame keeps its active element after the keyboard has left it.
+    let is_top = window().top().is_ok_and(|top| top == Some(window()));
+    descend(Any::active_element).filter(|_| is_top || document().has_focus().unwrap_or(false))
 }
 
 pub fn element_at(x: f32, y: f32) -> Option<Element> {
