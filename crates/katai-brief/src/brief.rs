@@ -14,6 +14,8 @@ use crate::relations::{Relation, Subject, relate_all};
 use crate::scene::Scene;
 use crate::shortlist::{Candidate, candidates, shortlist};
 
+use crate::veto;
+
 const STEPS_READ: usize = 6;
 const NOTICES_READ: usize = 2;
 
@@ -51,11 +53,17 @@ pub struct Offer {
 pub struct Briefer {
     matcher: Matcher,
     memory: Memory,
+    may_destroy: bool,
 }
 
 impl Briefer {
     pub fn new(goal: &str, lexicon: Arc<Lexicon>) -> Result<Self, GoalError> {
-        Ok(Self { matcher: Matcher::new(Goal::parse(goal)?, lexicon), memory: Memory::default() })
+        let goal = Goal::parse(goal)?;
+        Ok(Self {
+            may_destroy: veto::may_destroy(&goal),
+            matcher: Matcher::new(goal, lexicon),
+            memory: Memory::default(),
+        })
     }
 
     pub fn goal(&self) -> &Goal {
@@ -107,7 +115,7 @@ impl Briefer {
                 )
                 .unzip();
         rows.iter_mut().zip(facts).for_each(|(row, facts)| row.facts = facts);
-        let offers = offers(snapshot, &listed, rows.len() - listed.len());
+        let offers = offers(snapshot, &listed, rows.len() - listed.len(), self.may_destroy);
         Brief { relations: relate_all(goal, &subjects), word_count: goal.word_count(), rows, offers }
     }
 
@@ -141,7 +149,7 @@ impl Briefer {
     }
 }
 
-fn offers(snapshot: &Snapshot, listed: &[Candidate], first_row: usize) -> Vec<Offer> {
+fn offers(snapshot: &Snapshot, listed: &[Candidate], first_row: usize, may_destroy: bool) -> Vec<Offer> {
     let on_page = [
         (Operation::Done, true),
         (Operation::Blocked, true),
@@ -155,7 +163,14 @@ fn offers(snapshot: &Snapshot, listed: &[Candidate], first_row: usize) -> Vec<Of
         .filter(|(_, possible)| *possible)
         .map(|(operation, _)| Offer { row: 0, action: Action::new(operation) })
         .collect();
-    for (row, candidate) in (first_row..).zip(listed) {
+    let is_vetoed = |candidate: &Candidate| {
+        !may_destroy
+            && !candidate.element.is_typeable()
+            && candidate.element.role.is_control()
+            && veto::destroys(candidate.text())
+            && !candidate.element.role.is_toggle()
+    };
+    for (row, candidate) in (first_row..).zip(listed).filter(|(_, candidate)| !is_vetoed(candidate)) {
         offers.extend(Operation::ALL.into_iter().filter(|&operation| candidate.allows(operation)).map(|operation| {
             Offer {
                 row,

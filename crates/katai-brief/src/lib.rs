@@ -14,6 +14,7 @@ mod relations;
 mod scene;
 mod shortlist;
 mod terms;
+mod veto;
 
 pub use brief::{Brief, Briefer, Offer, Row};
 pub use facts::{FACT_COUNT, Fact};

@@ -3,11 +3,13 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use katai_brief::{Brief, Briefer, Lexicon};
-use katai_core::{Action, Operation};
+use katai_brief::{Brief, Briefer, Lexicon, is_search_field};
+use katai_core::{Action, Element, Operation, State};
 
 use crate::episode::{Episode, Turn};
 use crate::shard::ROW_MULTIPLE;
+
+const DEAD_END_SHARE: f32 = 0.1;
 
 pub struct Example {
     pub brief: Brief,
@@ -17,8 +19,13 @@ pub struct Example {
     pub values: Vec<(usize, Option<RangeInclusive<usize>>)>,
 }
 
-/// One example a turn, with `None` where the shortlist missed every right action. Nothing if the goal cannot be read.
-pub fn examples(episode: &Episode, lexicon: &Arc<Lexicon>, limit: usize) -> Option<Vec<Option<Example>>> {
+/// An example for each turn and for some dead ends, with `None` where the shortlist missed every right action. Nothing if the goal cannot be read.
+pub fn examples(
+    episode: &Episode,
+    lexicon: &Arc<Lexicon>,
+    limit: usize,
+    rng: &mut fastrand::Rng,
+) -> Option<Vec<Option<Example>>> {
     let mut briefer = Briefer::new(&episode.goal, lexicon.clone()).ok()?;
     let mut examples = Vec::new();
     for (index, turn) in episode.turns.iter().enumerate() {
@@ -27,6 +34,9 @@ pub fn examples(episode: &Episode, lexicon: &Arc<Lexicon>, limit: usize) -> Opti
         }
         let example = example(&mut briefer, turn, limit)?;
         examples.push(example.right.contains(&true).then_some(example));
+        if let Some(stuck) = (rng.f32() < DEAD_END_SHARE).then(|| dead_end(turn)).flatten() {
+            examples.push(Some(self::example(&mut briefer, &stuck, limit)?));
+        }
     }
     Some(examples)
 }
@@ -59,4 +69,32 @@ fn example(briefer: &mut Briefer, turn: &Turn, limit: usize) -> Option<Example> 
     }
     let right = brief.offers.iter().map(|offer| turn.right.iter().any(|right| answers(&offer.action, right))).collect();
     Some(Example { brief, right, values })
+}
+
+/// The turn on a page that lacks what it needs. Without these, DONE would be the answer whenever nothing else fits.
+fn dead_end(turn: &Turn) -> Option<Turn> {
+    let needed: Vec<&Element> =
+        turn.right.iter().map(|action| turn.snapshot.element(action.target?)).collect::<Option<_>>()?;
+    let is_needed = |element: &Element| {
+        needed.iter().any(|it| it.id == element.id || (!it.href.is_empty() && it.href == element.href))
+    };
+    if needed.iter().any(|element| element.is(State::SUBMITS))
+        || turn.right.iter().any(|action| action.operation == Operation::PressEnter)
+    {
+        return None;
+    }
+    let mut snapshot = turn.snapshot.clone();
+    snapshot.elements.retain(|element| !is_needed(element));
+    // Looking further is as right as giving up.
+    let looks = snapshot.elements.iter().filter_map(|element| match element {
+        _ if is_search_field(&snapshot, element) && element.value.is_empty() && !turn.taken.operation.types() => {
+            Some(Action::on(Operation::TypeText, element.id))
+        }
+        _ if element.is(State::COLLAPSED) && element.conceals.is_empty() => {
+            Some(Action::on(Operation::Click, element.id))
+        }
+        _ => None,
+    });
+    let right = looks.chain([Action::new(Operation::Blocked)]).collect();
+    Some(Turn { snapshot, right, taken: turn.taken.clone(), valueless: Vec::new() })
 }

@@ -78,7 +78,8 @@ fn write_shard(corpus: &Corpus, lexicon: &Arc<Lexicon>, seed: u64, out: &Path) -
     let (mut examples, mut missed, mut dropped, mut episodes) = (Vec::new(), 0, 0, 0);
     while examples.len() < SHARD_EXAMPLES {
         let limit = LIMITS[rng.usize(..LIMITS.len())];
-        let turns = sim::episode(corpus, rng.u64(..)).and_then(|episode| example::examples(&episode, lexicon, limit));
+        let turns =
+            sim::episode(corpus, rng.u64(..)).and_then(|episode| example::examples(&episode, lexicon, limit, &mut rng));
         episodes += 1;
         dropped += usize::from(turns.is_none());
         missed += turns.iter().flatten().filter(|turn| turn.is_none()).count();

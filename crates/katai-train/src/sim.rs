@@ -61,6 +61,7 @@ pub fn episode(corpus: &Corpus, seed: u64) -> Option<Episode> {
     };
     skills::play(&mut sim);
     let ending = sim.ending.take().unwrap_or(Action::new(Operation::Done));
+    sim.stray(std::slice::from_ref(&ending), 0.1);
     sim.take(ending);
     sim.echo_goal();
     let goal = sim.compose();

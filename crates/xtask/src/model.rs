@@ -9,7 +9,7 @@ use crate::shell::{Run, build, command, target_dir};
 
 const TRAINING: &str = "crates/katai-train";
 /// Their pages are kept out of training, to fit the temperature on.
-const HELD_APART: [&str; 3] = ["flask-appbuilder", "modern-business", "commons-cli-doc"];
+const HELD_APART: [&str; 2] = ["flask-appbuilder", "modern-business"];
 const SHARDS_A_SEED: u64 = 1_000_000;
 
 #[derive(clap::Args)]

@@ -25,7 +25,11 @@ impl Situation<'_> {
         sheet.flag("error shown", noticed(NoticeKind::Error));
         sheet.flag("success shown", noticed(NoticeKind::Success));
         sheet.flag("error page", snapshot.status.is_some_and(|status| status >= 400));
-        sheet.flag("busy", snapshot.busy);
+        // A spinner that outlasts two waits in which nothing happened is part of the page.
+        let waited_in_vain =
+            memory.steps.iter().rev().take(2).filter(|step| step.operation == Operation::Wait && !step.changed).count()
+                == 2;
+        sheet.flag("busy", snapshot.busy && !waited_in_vain);
         sheet.flag("seen before", last.is_some_and(|step| step.navigated) && memory.has_visited(&snapshot.url));
         sheet.flag("dialog open", any(&|element| element.region == Region::Dialog));
         sheet.flag("pop-up open", any(&|element| element.region == Region::Popup));

@@ -28,7 +28,7 @@ impl Sim<'_> {
 
     /// Takes any one of several right actions, and tells which.
     pub fn take_any(&mut self, right: Vec<Action>) -> Action {
-        self.stray(&right, 0.02);
+        self.stray(&right, 0.035);
         let taken = self.pick(&right).clone();
         self.stage.step(right, taken.clone());
         taken
@@ -116,6 +116,9 @@ impl Sim<'_> {
         if self.chance(0.55) {
             let modal = self.chance(0.85);
             return self.answer_dialog(&title, vec![yes, no], modal);
+        }
+        if self.chance(0.3) {
+            title.clone_from(&self.site.name);
         }
         self.open_page(&title);
         if !subject.is_empty() && self.chance(0.6) {

@@ -40,10 +40,10 @@ impl Sim<'_> {
             Kind::Choice => self.pick(&field.options).clone(),
             _ => self.value_for(kind),
         };
-        if kind.kind == Kind::Date && self.chance(0.08) {
+        if kind.kind == Kind::Date && self.chance(0.05) {
             value = format!("{value} at {}", self.value_for(&FieldKind { kind: Kind::Time, ..FieldKind::default() }));
         }
-        if kind.kind == Kind::Long && self.chance(0.15) && !value.contains(',') {
+        if kind.kind == Kind::Long && self.chance(0.35) && !value.contains(',') {
             value = value.trim_end_matches(['.', '!', '?']).to_owned();
         }
         if value == field.value && self.chance(0.8) {
@@ -103,6 +103,15 @@ impl Sim<'_> {
                 return Detail::Clause(self.phrase("replace_text", &slots));
             }
         }
+        if kind.kind == Kind::Long && field.value.is_empty() != editing && self.chance(0.15) {
+            return Detail::Clause(self.phrase("set_text", &slots[1..]));
+        }
+        if matches!(kind.kind, Kind::Date | Kind::Time) && !editing && self.chance(0.4) {
+            return Detail::Tail(format!(
+                "{} {value}",
+                if kind.kind == Kind::Time { "at" } else { *self.pick(&["on", "for"]) }
+            ));
+        }
         match self.weighted(&if editing { [1, 3, 12, 1] } else { [6, 8, 3, 0] }) {
             0 if kind.says.count() > 0 => Detail::Tail(self.fill(&kind.says, &slots[1..])),
             0 | 1 if self.chance(0.45) => Detail::Pair(format!("{}{name} {value}", self.pick(&["", "", "", "the "]))),
@@ -139,6 +148,19 @@ impl Sim<'_> {
         }
         self.say(main);
         self.clauses.extend(clauses);
+    }
+
+    /// Opens with where the first detail applies, if that is a clause: "on the Pumps page, set ...". Else with `main`.
+    pub fn say_about(&mut self, it: &str, main: String, mut details: Vec<Detail>) {
+        let main = match details.first() {
+            Some(Detail::Clause(first)) if self.chance(0.55) => {
+                let opening = format!("{} {first}", self.phrase("edit_at", &[("it", it)]));
+                details.remove(0);
+                opening
+            }
+            _ => main,
+        };
+        self.say_with(main, details);
     }
 
     /// Often adds "and save", and sometimes "leave the rest".

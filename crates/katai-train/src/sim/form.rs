@@ -183,8 +183,8 @@ impl Sim<'_> {
             }
         };
         widget.id = self.put(plan, item);
-        if self.chance(if field.kind == Kind::Long { 0.3 } else { 0.06 }) {
-            for _ in 0..self.rng.usize(1..5) {
+        if self.chance(if field.kind == Kind::Long { 0.4 } else { 0.06 }) {
+            for _ in 0..self.rng.usize(1..if field.kind == Kind::Long { 16 } else { 5 }) {
                 let name = match field.kind {
                     Kind::Long => self.label("editor_tools"),
                     _ => format!(

@@ -16,8 +16,8 @@ pub struct Subject<'a> {
     pub nouns: String,
     /// The name of its list, which may use another word than the goal does.
     pub list_name: String,
-    /// The goal filters its list.
-    pub filtered: bool,
+    /// The goal filters, sorts or pages its list.
+    pub arranged: bool,
 }
 
 /// What each row has.
@@ -67,7 +67,7 @@ impl<'a> Sim<'a> {
             noun: singulars[said.min(singulars.len() - 1)].clone(),
             nouns: plurals[said].clone(),
             list_name,
-            filtered: false,
+            arranged: false,
         }
     }
 
@@ -98,6 +98,13 @@ impl<'a> Sim<'a> {
         if !layout.name_links || self.chance(0.1) {
             let name = self.label("view");
             layout.buttons.push(self.link_or_button(&name));
+        }
+        let hidden = self.chance(0.15);
+        for key in ["edit", "item_remove"] {
+            if self.chance(0.3) {
+                let name = self.label(key);
+                layout.buttons.push(self.link_or_button(&name).when(hidden, State::NEEDS_HOVER).filler());
+            }
         }
         layout
     }
@@ -142,7 +149,8 @@ impl<'a> Sim<'a> {
             let (ways, _) = self.open_dashboard(subject);
             self.arriving_by = Some(self.follow(&ways));
         } else {
-            self.reach(&subject.list_name, None, 0.1);
+            let parent = *self.pick(&["Admin", "Administration", "Manage", "Browse", "Data", "Menu"]);
+            self.reach(&subject.list_name, Some(parent), 0.25);
         }
     }
 
@@ -197,6 +205,7 @@ impl<'a> Sim<'a> {
         let mut listing = Listing { subject, layout, rows: Vec::new(), search, bulk, columns, select_label };
         let count = *self.pick(&[2, 3, 4, 6, 10, 20]);
         self.add_rows(&mut listing, names, absent, count, false);
+        self.add_idle_list_tools(&listing);
         listing
     }
 
@@ -204,7 +213,7 @@ impl<'a> Sim<'a> {
     fn add_idle_filters(&mut self, subject: &Subject) {
         let region = *self.pick(&[Region::Nav, Region::Aside, Region::Main]);
         let other = self.pick(&self.corpus.records);
-        let record = if subject.filtered { other } else { subject.record };
+        let record = if subject.arranged { other } else { subject.record };
         for field in record.fields.iter().filter(|field| matches!(field.kind, Kind::Choice | Kind::Flag)) {
             let label = self.draw(&field.labels).to_lowercase();
             let section = self.label_with("filter_section", &[("field", &label)]);
@@ -219,6 +228,29 @@ impl<'a> Sim<'a> {
                         .section(&section)
                         .when(index == 0, State::SELECTED),
                 );
+            }
+        }
+    }
+
+    /// A control that shows up only when it is needed would give the answer away.
+    fn add_idle_list_tools(&mut self, listing: &Listing) {
+        if !listing.subject.arranged && self.chance(0.3) {
+            self.add_pagination(3);
+        }
+        if !listing.subject.arranged && self.chance(0.15) {
+            let options = listing
+                .columns
+                .iter()
+                .map(|(_, label, _)| self.label_with("sort_up", &[("field", label)]))
+                .collect::<Vec<_>>();
+            let dropdown = Item::new(Role::Select, self.label("sort_field"));
+            self.stage.add(dropdown.edit(|element| (element.value, element.options) = (options[0].clone(), options)));
+        }
+        for key in ["filter_toggle", "more"] {
+            if self.chance(0.15) {
+                let (name, conceals) = (self.label(key), self.idle_commands().join(" | "));
+                let opener = self.opener(&name, conceals).filler();
+                self.stage.add(opener);
             }
         }
     }

@@ -21,6 +21,9 @@ pub struct Site {
     sectioned: bool,
     pub label_ending: &'static str,
     pub forms_in_rows: bool,
+    /// Every page has the site's name for its title and its heading.
+    untitled: bool,
+    pub results_in_rows: bool,
     pub home: Option<Id>,
     pub search: Option<SearchBox>,
     /// The site's search is behind a link or button.
@@ -50,6 +53,10 @@ impl Sim<'_> {
         self.site.sectioned = self.chance(0.6);
         self.site.label_ending = *self.pick(&["", "", "", ":", " *"]);
         self.site.forms_in_rows = self.chance(0.25);
+        self.site.results_in_rows = self.chance(0.7);
+        self.stage.shortcuts = self.chance(0.06);
+        self.stage.always_busy = self.chance(0.03);
+        self.site.untitled = self.chance(0.1);
         self.site.tooltips = *self.pick(&[0.0, 0.0, 0.1, 0.9]);
         self.site.real_app =
             self.rng.choice(0..self.corpus.real_apps.len()).filter(|_| clutter > 0.0 && self.chance(0.5));
@@ -77,11 +84,17 @@ impl Sim<'_> {
                 }
                 let name = if self.chance(0.5) { self.label(key) } else { self.place_label() };
                 let mut item = self.link(&name).region(region).section(&section).filler();
+                item = item.when(self.chance(0.04), State::NEEDS_HOVER).when(self.chance(0.04), State::HOVERABLE);
                 if self.chance(0.06) {
                     let hidden = self.distinct(4, &[], Self::place_label).join(" | ");
                     item = self.opener(&name, hidden).region(region).filler();
                 }
                 self.stage.add_to(None, item);
+            }
+        }
+        for name in ["Back to top", "Skip to content", "Top"] {
+            if clutter > 0.0 && self.chance(0.15) {
+                self.add_to_menus(Item::new(Role::Link, name).href("#top"));
             }
         }
         if clutter > 0.0 && self.chance(0.1) {
@@ -303,7 +316,7 @@ impl Sim<'_> {
     pub fn open_page(&mut self, heading: &str) {
         let link = self.arriving_by.take();
         let href = link.map(|link| self.stage.item(link).element.href.clone()).filter(|href| !href.is_empty());
-        let title = match self.weighted(&[5, 2, 2]) {
+        let title = match self.weighted(&if self.site.untitled { [0, 0, 1] } else { [5, 2, 2] }) {
             0 => format!("{heading} {} {}", self.pick(&["-", "|", "—"]), self.site.name),
             1 => heading.to_owned(),
             _ => self.site.name.clone(),
@@ -313,8 +326,14 @@ impl Sim<'_> {
         if let Some(link) = link.filter(|&link| self.stage.is_sitewide(link) && self.chance(0.4)) {
             self.stage.set(link, State::SELECTED, true);
         }
+        let heading = if self.site.untitled { &self.site.name.clone() } else { heading };
         let top = self.chance(0.85);
         self.stage.add(Item::new(Role::Heading, heading).when(top, State::TOP_HEADING));
+        if self.site.home.is_some() && self.chance(0.2) {
+            let (name, conceals) = (self.label("more"), self.idle_commands().join(" | "));
+            let menu = self.opener(&name, conceals).filler();
+            self.stage.add(menu);
+        }
     }
 
     pub fn open_hub(&mut self, heading: &str) {
@@ -332,8 +351,21 @@ impl Sim<'_> {
     pub fn open_article(&mut self, heading: &str) {
         self.open_page(heading);
         for _ in 0..self.weighted(&[3, 1, 1, 1, 1]) {
-            let name = if self.chance(0.7) { self.label("page_tools") } else { self.label("edit") };
-            let tool = self.link_or_button(&name).filler();
+            let key = *self.pick(&[
+                "page_tools",
+                "page_tools",
+                "page_tools",
+                "edit",
+                "edit",
+                "rename",
+                "item_remove",
+                "next",
+                "previous",
+            ]);
+            let name = self.label(key);
+            let role = if self.chance(0.15) { Some(Role::Tab) } else { None };
+            let tool = self.link_or_button(&name).edit(|element| element.role = role.unwrap_or(element.role));
+            let tool = tool.when(self.chance(0.05), State::NEEDS_HOVER).filler();
             self.stage.add(tool);
         }
         let most = if self.chance(0.7) && self.borrow_content() { 3 } else { *self.pick(&[4, 10, 30]) };

@@ -17,7 +17,7 @@ use super::Sim;
 type Skill = fn(&mut Sim);
 
 /// Each skill, with how often it opens a goal and how often it follows another.
-const SKILLS: [(Skill, u32, u32); 27] = [
+const SKILLS: [(Skill, u32, u32); 28] = [
     (navigation::place, 70, 50),
     (navigation::path, 55, 15),
     (navigation::home_or_back, 8, 6),
@@ -26,7 +26,7 @@ const SKILLS: [(Skill, u32, u32); 27] = [
     (documents::search_only, 28, 10),
     (documents::search_and_open, 60, 10),
     (documents::scroll_to, 30, 0),
-    (documents::write, 45, 0),
+    (documents::write, 55, 0),
     (records::list, 14, 5),
     (records::open, 28, 5),
     (records::create, 55, 5),
@@ -35,6 +35,7 @@ const SKILLS: [(Skill, u32, u32); 27] = [
     (commands::on_page, 55, 3),
     (commands::in_bulk, 25, 0),
     (views::filter, 35, 0),
+    (views::search, 14, 0),
     (views::sort, 22, 0),
     (views::turn_page, 12, 0),
     (forms::standalone, 105, 6),
@@ -49,7 +50,7 @@ const SKILLS: [(Skill, u32, u32); 27] = [
 
 pub fn play(sim: &mut Sim) {
     let clutter = *sim.pick(&[0.15, 0.15, 0.3, 0.3, 0.6, 1.0, 1.5]);
-    let searchable = sim.chance(0.5);
+    let searchable = sim.chance(0.7);
     sim.build_site(clutter, searchable);
     let first = sim.weighted(&SKILLS.map(|(_, opening, _)| opening));
     SKILLS[first].0(sim);

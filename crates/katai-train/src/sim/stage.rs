@@ -112,6 +112,10 @@ pub struct Stage {
     /// How many elements of the main region fit on screen.
     pub fold: usize,
     pub menus_last: bool,
+    /// Links and buttons name their access keys.
+    pub shortcuts: bool,
+    /// Something on the site looks like a spinner and never goes.
+    pub always_busy: bool,
     /// The site's menus outlive a change of page, as in a single-page app.
     pub keeps_menus: bool,
     /// The fields on the page for which the goal has no value.
@@ -370,7 +374,7 @@ impl Stage {
             text: view.prose.clone(),
             forms: self.forms.clone(),
             notices: view.notices.clone(),
-            busy: view.busy,
+            busy: view.busy || self.always_busy,
             can_go_back: view.can_go_back,
             viewport,
             ..Snapshot::default()
@@ -380,6 +384,13 @@ impl Stage {
         let mut heading = "";
         for (id, item) in visible {
             let mut element = Element { id: self.reference(view, id), ..item.element.clone() };
+            if element.href.starts_with('#') {
+                element.href.insert_str(0, view.url.split('#').next().unwrap_or_default());
+            }
+            if self.shortcuts && matches!(element.role, Role::Link | Role::Button) && item.row.is_none() && id.0 % 3 > 0
+            {
+                element.name += &format!(" [{}]", char::from(b'a' + (id.0 % 26) as u8));
+            }
             let on_screen = match element.region {
                 Region::Main => window.contains(&main_position),
                 Region::Footer => !viewport.can_scroll_down,

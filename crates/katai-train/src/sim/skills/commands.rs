@@ -83,6 +83,10 @@ pub fn on_page(sim: &mut Sim) {
         let key = *sim.pick(&["look_up", "open_record"]);
         sim.say_phrase(key, &[("x?", &it), ("it?", &it), ("site?", "this site")]);
         sim.order(command, "it");
+    } else if way > 0 && sim.chance(0.08) {
+        let opening = sim.phrase("edit_at", &[("it", &it)]);
+        let order = sim.fill(&command.orders, &[("it", "it")]);
+        sim.say(format!("{opening} {order}"));
     } else {
         sim.order(command, &it);
     }
@@ -117,7 +121,12 @@ pub fn on_page(sim: &mut Sim) {
     let label = button.element.name.clone();
     let button = sim.use_page_tool(button, 0.15);
     if command.shows {
-        return sim.open_any_page(&format!("{name}: {label}"));
+        let heading = match sim.weighted(&[2, 1, 1]) {
+            0 => format!("{name}: {label}"),
+            1 => sim.draw(&command.labels),
+            _ => name,
+        };
+        return sim.open_any_page(&heading);
     }
     let confirmed = command.confirms && sim.chance(0.65);
     if confirmed {
@@ -195,12 +204,16 @@ pub fn in_bulk(sim: &mut Sim) {
 impl<'a> Sim<'a> {
     fn draw_command(&mut self) -> &'a Command {
         let commands = &self.corpus.commands;
-        let command = match self.weighted(&[2, 3, 5]) {
+        let command = match self.weighted(&[2, 3, 4, 1]) {
+            3 => *self.pick(&commands.iter().filter(|command| command.shows).collect::<Vec<_>>()),
             0 => &commands[0],
             1 => *self.pick(&commands.iter().filter(|command| command.common).collect::<Vec<_>>()),
             _ => self.pick(commands),
         };
         self.reserve(&command.labels);
+        if std::ptr::eq(command, &commands[0]) {
+            self.reserve_label("item_remove", "");
+        }
         command
     }
 

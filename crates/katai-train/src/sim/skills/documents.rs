@@ -77,10 +77,17 @@ pub fn search_and_open(sim: &mut Sim) {
         4 => {
             let query = if sim.chance(0.5) { sim.sample("query") } else { sim.sample("heading").to_lowercase() };
             let said = sim.quote(&query);
-            sim.say_phrase("search_mention", &[("q", &said)]);
+            if sim.chance(0.25) {
+                sim.say_phrase("search_only", &[("q", &said), slots[1]]);
+                let which = *sim.pick(&["that mentions it", "where it comes up", "that has it", "you find"]);
+                sim.say(format!("open the {noun} {which}"));
+            } else {
+                sim.say_phrase("search_mention", &[("q", &said)]);
+            }
             sim.submit_search(&query);
             sim.open_results_page(&query);
             let link = sim.add_result(&title, &query);
+            sim.stage.view.prose += &format!(" {query}");
             sim.take(click(link));
             sim.open_article(&title);
             sim.stage.view.prose += &format!(" {query}");
@@ -139,7 +146,7 @@ pub fn scroll_to(sim: &mut Sim) {
 pub fn write(sim: &mut Sim) {
     let title = sim.sample_any(&["title", "title", "city", "category"]);
     let job = sim.weighted(&[4, 3, 3]);
-    let here = job < 2 && sim.starts_here(0.35);
+    let here = sim.starts_here(if job < 2 { 0.35 } else { 0.2 });
     let noun = *sim.pick(&["page", "article", "post", "note", "document"]);
     let it = if here { format!("this {noun}") } else { sim.call_page(&title, false) };
     let mut kinds = [
@@ -147,7 +154,7 @@ pub fn write(sim: &mut Sim) {
             Kind::Long,
             "Content|Text|Body|Page text|Source|Editor",
             "{sentence}",
-            "(with the text|saying|containing|that says|with the content) {v}",
+            "(with the text(:|)|saying|containing|that says|with the content) {v}",
         ),
         (
             Kind::Text,
@@ -174,8 +181,8 @@ pub fn write(sim: &mut Sim) {
             details.push(sim.ask_for(kind, field, index == 0 && job == 0));
         }
     }
-    if sim.chance(0.25) {
-        fields[0].label.clear();
+    if sim.chance(0.35) {
+        fields[0].label = if sim.chance(0.5) { String::new() } else { sim.sample("identifier") };
     }
     let (main, entry) = match job {
         0 => {
@@ -190,15 +197,26 @@ pub fn write(sim: &mut Sim) {
                 Field { label: sim.label("new_name"), value, want: Some(Want::Value(new_name)), ..Field::default() };
             (sim.phrase("rename", &[("it", &it), ("v", &said)]), sim.label("rename"))
         }
+        _ if here => (sim.phrase("write_here", &[("noun", noun)]), sim.label("create_missing")),
         _ => {
             let said = sim.quote(&title);
             let key = if sim.chance(0.6) { "create_missing" } else { "create_named" };
             (sim.phrase(key, &[("x", &said), ("noun?", noun)]), sim.label_with("create_missing", &[("x?", &title)]))
         }
     };
-    sim.say_with(main, details);
-    sim.say_closing(job == 0);
-    if job == 2 {
+    if job == 0 {
+        sim.say_about(&it, main, details)
+    } else {
+        sim.say_with(main, details)
+    }
+    let previews = job == 0 && sim.chance(0.06);
+    if previews {
+        sim.say("preview it".to_owned());
+        sim.say_phrase("no_submit", &[]);
+    } else {
+        sim.say_closing(job == 0);
+    }
+    if job == 2 && !here {
         sim.stage.reserve(&title);
         sim.submit_search(&title);
         sim.open_no_results(&title);
@@ -211,10 +229,18 @@ pub fn write(sim: &mut Sim) {
             sim.go_to_page(&title);
         }
         sim.open_article(&title);
+        sim.reserve_label(if job == 1 { "rename" } else { "edit" }, "");
         let tool = sim.link_or_button(&entry);
         sim.use_page_tool(tool, if job == 1 { 0.5 } else { 0.05 });
     }
     sim.open_page(&format!("{} {title}", ["Editing", &entry, "Creating"][job]));
+    if previews {
+        let save = Item::new(Role::Button, sim.label("save")).state(katai_core::State::SUBMITS);
+        sim.stage.add(save);
+        let submit = Some(sim.pick(&["Preview", "Show preview"]).to_string());
+        sim.complete_form(&Plan { fields, submit, ..Plan::default() });
+        return sim.refresh("");
+    }
     let submit = if job == 1 && sim.chance(0.6) { format!("{entry} {noun}") } else { sim.label("save") };
     sim.complete_form(&Plan { fields: fields.clone(), submit: Some(submit), ..Plan::default() });
     let heading = match (&fields[0].want, job) {
@@ -332,7 +358,8 @@ impl Sim<'_> {
 
     fn add_result(&mut self, name: &str, query: &str) -> Id {
         let snippet = format!("{name} {} {query} {}", self.sample("phrase"), self.sample("phrase"));
-        let link = self.link(name).row(&self.stage.new_row(snippet));
+        let row = if self.site.results_in_rows { self.stage.new_row(snippet) } else { None };
+        let link = self.link(name).row(&row);
         self.stage.reveal(link)
     }
 

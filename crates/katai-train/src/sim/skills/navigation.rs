@@ -106,6 +106,7 @@ pub fn sequence(sim: &mut Sim) {
     } else {
         sim.say_phrase(if forward { "next_once" } else { "previous_once" }, &[]);
     }
+    ["next", "previous"].iter().for_each(|key| sim.reserve_label(key, ""));
     let (next, previous, numbered) = (sim.label("next"), sim.label("previous"), sim.chance(0.4));
     let (region, names_neighbours) = (*sim.pick(&[Region::Main, Region::Nav, Region::Nav]), sim.chance(0.35));
     let title =

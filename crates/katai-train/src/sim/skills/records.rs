@@ -11,6 +11,10 @@ use crate::sim::words::capitalise;
 
 pub fn list(sim: &mut Sim) {
     let subject = sim.draw_subject();
+    if sim.chance(0.15) {
+        let preamble = sim.phrase("preamble", &[]);
+        sim.say(preamble);
+    }
     sim.say_phrase("list_records", &[("nouns", &subject.nouns)]);
     sim.go_to_list(&subject, false);
     let layout = sim.draw_layout();
@@ -70,7 +74,7 @@ pub fn create(sim: &mut Sim) {
             let button = sim.stage.add(button);
             sim.stage.place_among_peers(button, 0.0);
             sim.take(click(button));
-            appears_in = sim.chance(0.2).then_some(Region::Dialog);
+            appears_in = sim.chance(0.25).then(|| *sim.pick(&[Region::Main, Region::Dialog]));
         }
     }
     if appears_in.is_none() {
@@ -98,7 +102,8 @@ pub fn edit(sim: &mut Sim) {
     chosen.truncate(1 + sim.weighted(&[5, 4, 2]));
     let (first, rest) = (chosen[0], &chosen[1..]);
     let mut details = Vec::new();
-    let main = if sim.chance(0.2) {
+    let announces = sim.chance(0.3);
+    let main = if announces {
         details.push(sim.ask_for(&kinds[first], &mut fields[first], true));
         sim.phrase("edit_record", &[("it", &it)])
     } else if kinds[first].kind == Kind::Flag {
@@ -114,11 +119,17 @@ pub fn edit(sim: &mut Sim) {
         }
     };
     details.extend(rest.iter().map(|&index| sim.ask_for(&kinds[index], &mut fields[index], true)));
-    sim.say_with(main, details);
+    if announces {
+        sim.say_about(&it, main, details)
+    } else {
+        sim.say_with(main, details)
+    }
     sim.say_closing(true);
+    let mut appears_in = None;
 
     if !on_form {
         let mut layout = sim.draw_layout();
+        sim.reserve_label("edit", "");
         let label = sim.label("edit");
         let button = sim.link_or_button(&label);
         let in_row = sim.chance(0.35).then(|| {
@@ -130,15 +141,19 @@ pub fn edit(sim: &mut Sim) {
             sim.open_article(&name);
             sim.use_page_tool(button, 0.1);
         }
+        appears_in = sim.chance(0.25).then(|| *sim.pick(&[Region::Main, Region::Dialog]));
     }
-    let heading = sim.label_with("edit_title", &[("noun?", &subject.noun), ("x?", &name)]);
-    sim.open_page(&heading);
+    if appears_in.is_none() {
+        let heading = sim.label_with("edit_title", &[("noun?", &subject.noun), ("x?", &name)]);
+        sim.open_page(&heading);
+    }
+    sim.arriving_by = None;
     let submit = sim.label("save");
-    sim.save_record(&subject, Plan { fields, submit: Some(submit), ..Plan::default() }, "saved");
+    sim.save_record(&subject, Plan { fields, submit: Some(submit), appears_in, ..Plan::default() }, "saved");
 }
 
 impl Sim<'_> {
-    fn reserve_label(&mut self, key: &str, noun: &str) {
+    pub fn reserve_label(&mut self, key: &str, noun: &str) {
         for _ in 0..40 {
             let label = self.label_with(key, &[("noun?", noun)]);
             self.stage.reserve(&label);
@@ -200,7 +215,7 @@ impl Sim<'_> {
 
     fn save_record(&mut self, subject: &Subject, plan: Plan, notice: &str) {
         let name = plan.fields[0].final_value().to_owned();
-        self.stage.view.modal = plan.appears_in.is_some();
+        self.stage.view.modal = plan.appears_in == Some(Region::Dialog);
         self.complete_form(&plan);
         if self.ending.is_some() {
             return;

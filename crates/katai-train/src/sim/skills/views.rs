@@ -6,12 +6,12 @@ use crate::corpus::Kind;
 use crate::sim::Sim;
 use crate::sim::acting::{click, select};
 use crate::sim::form::{Field, Plan, Want};
-use crate::sim::listing::{Listing, Subject};
+use crate::sim::listing::{Layout, Listing, Subject};
 use crate::sim::stage::{Id, Item};
 use crate::sim::words::{capitalise, slug};
 
 pub fn filter(sim: &mut Sim) {
-    let subject = Subject { filtered: true, ..sim.draw_subject() };
+    let subject = Subject { arranged: true, ..sim.draw_subject() };
     let kinds = subject.record.fields.iter().filter(|field| matches!(field.kind, Kind::Choice | Kind::Flag));
     let mut fields: Vec<Field> = Vec::new();
     let (mut adjectives, mut tails, mut clauses) = (Vec::new(), Vec::new(), Vec::new());
@@ -83,21 +83,44 @@ pub fn filter(sim: &mut Sim) {
     }
 }
 
-pub fn sort(sim: &mut Sim) {
+/// Narrowing a list with its own search box.
+pub fn search(sim: &mut Sim) {
     let subject = sim.draw_subject();
+    let name = sim.draw(&subject.record.names);
+    let word = name.split(' ').max_by_key(|word| word.len()).unwrap_or_default();
+    let said = sim.quote(word);
+    sim.say_phrase("search_records", &[("nouns", &subject.nouns), ("q", &said)]);
+    let on_list = sim.starts_here(0.4);
+    sim.go_to_list(&subject, on_list);
+    let layout = Layout { searchable: true, ..sim.draw_layout() };
+    let mut listing = sim.open_list(&subject, layout, &[], &[]);
+    sim.search_list(&mut listing, word, std::slice::from_ref(&name), &[]);
+}
+
+pub fn sort(sim: &mut Sim) {
+    let subject = Subject { arranged: true, ..sim.draw_subject() };
     let mut listing = sim.arrive_at_list(&subject);
     sim.sort_list(&mut listing, sim.stage.now() > 0);
 }
 
 pub fn turn_page(sim: &mut Sim) {
-    let subject = sim.draw_subject();
+    let subject = Subject { arranged: true, ..sim.draw_subject() };
     let mut listing = sim.arrive_at_list(&subject);
-    let page = sim.rng.usize(2..7);
-    let (number, nth) = (page.to_string(), ["second", "third", "fourth", "fifth", "sixth"][page - 2]);
+    let page = 2 + sim.weighted(&[4, 2, 1, 1, 1]);
+    let last = sim.chance(0.15);
+    let (number, nth) =
+        (page.to_string(), if last { "last" } else { ["second", "third", "fourth", "fifth", "sixth"][page - 2] });
     let nouns = (if sim.stage.now() > 0 { "nouns" } else { "nouns?" }, subject.nouns.as_str());
-    sim.say_phrase("page_number", &[("n?", &number), ("nth?", nth), nouns]);
-    let pages = page + sim.rng.usize(..3);
-    let (numbers, _) = sim.add_pagination(pages);
+    let which = if last || sim.chance(0.5) { ("nth", nth) } else { ("n", number.as_str()) };
+    sim.say_phrase("page_number", &[which, nouns]);
+    let only_next = page == 2 && sim.chance(0.4);
+    let pages = if only_next { 1 } else { page + sim.rng.usize(..if last { 1 } else { 3 }) };
+    let (numbers, next) = sim.add_pagination(pages);
+    if only_next {
+        sim.take(click(next));
+        sim.refresh("p=2");
+        return sim.add_rows(&mut listing, &[], &[], 5, true);
+    }
     sim.take(click(numbers[page - 2]));
     sim.refresh(&format!("p={}", page - usize::from(page.is_multiple_of(5))));
     if sim.chance(0.5) {
@@ -197,7 +220,7 @@ impl Sim<'_> {
             self.stage.set_value(dropdown, &wanted);
             return self.refresh("sort=2");
         }
-        let shows = self.chance(0.85);
+        let shows = self.chance(0.7);
         let starts_down = shows && self.chance(0.1);
         let clicks = if direction == 0 || (direction == 2) == starts_down { 1 } else { 2 };
         for click_number in 0..clicks {
