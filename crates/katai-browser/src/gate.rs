@@ -61,8 +61,7 @@ pub fn forecast(snapshot: &Snapshot, action: &Action, target: &Element, at: &str
     };
     let button = if enters { members().find(|member| member.is(State::SUBMITS)).unwrap_or(target) } else { target };
     let destination = if button.href.is_empty() { &form.action } else { &button.href };
-    if form.searches && !policy::is_consequential(button) || form.searches && button.name.eq_ignore_ascii_case("submit")
-    {
+    if form.searches && (!policy::is_consequential(button) || button.name.eq_ignore_ascii_case("submit")) {
         return Forecast::Search(destination.clone());
     }
     let fields = members().filter_map(|field| match field.role.is_toggle() {

@@ -46,7 +46,7 @@
   function wrap(/** @type {string} */ set, /** @type {string} */ clear, /** @type {string} */ kind) {
     const apply = (native, self, [callback, ...rest]) => {
       if (typeof callback !== "function") return native.call(self, callback, ...rest);
-      const delay = kind === "frame" ? 16 : Number(rest[0]) || 0;
+      const delay = kind === "timer" ? Number(rest[0]) || 0 : 16;
       const signature = delay + sourceOf(callback).slice(0, 160);
       const follow = () => {
         if (follows(signature, delay) && delay <= LATE_MS) followed.set(kind + id, { due: now() + delay, delay });
@@ -77,6 +77,7 @@
   wrap("setTimeout", "clearTimeout", "timer");
   wrap("setInterval", "clearInterval", "timer");
   wrap("requestAnimationFrame", "cancelAnimationFrame", "frame");
+  wrap("requestIdleCallback", "cancelIdleCallback", "idle");
 
   /** Resolves when `start` calls back, or after `limit` milliseconds. */
   const within = (/** @type {number} */ limit, /** @type {(done: () => void) => void} */ start) =>

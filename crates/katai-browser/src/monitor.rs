@@ -226,7 +226,8 @@ impl Monitor {
                 let kind = text(params, "/type");
                 if kind == "Document" && state.tabs.iter().any(|tab| tab.target == frame) {
                     state.advance(frame, |_| Stage::Fetching);
-                } else {
+                // A worker's script has no loader, and its end is reported only to the worker.
+                } else if !text(params, "/loaderId").is_empty() {
                     state.traffic.started(
                         request,
                         session,

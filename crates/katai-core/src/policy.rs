@@ -15,6 +15,8 @@ const GRAVE_VERBS: &str = "pay buy purchase donate transfer withdraw delete dest
 /// Words that do so only as the name's first word, since they are also nouns or adjectives.
 const LEADING_VERBS: &str = "order book reserve post reply share invite subscribe confirm approve merge bid tweet \
     redeem renew upgrade trash wipe ban refund";
+/// Words that do so only as the first word of a link whose address repeats them.
+const LINKED_VERBS: &str = "unfollow follow subscribe vote upvote downvote rollback revert approve trash";
 const GRAVE_PHRASES: [&str; 11] = [
     "place order",
     "place your order",
@@ -186,7 +188,9 @@ pub fn is_consequential(element: &Element) -> bool {
         // Following a link is browsing, unless its address names the deed and the thing to do it to.
         let path = address.splitn(4, '/').nth(3).unwrap_or_default();
         let names_a_thing = path.contains(|c: char| c == '=' || c.is_ascii_digit()) && !path.ends_with(".html");
-        return names_a_thing && grave.is_some_and(|verb| *verb == name[0] && words(path).contains(verb));
+        let is_deed = |verb: &str| is_in(GRAVE_VERBS, verb) || is_in(LINKED_VERBS, verb);
+
+        return names_a_thing && name.first().is_some_and(|verb| is_deed(verb) && words(path).contains(verb));
     }
     let phrase = name.join(" ");
     grave.is_some()
@@ -281,6 +285,7 @@ mod tests {
         assert!(is_consequential(&control(Role::Link, "Delete", "https://a.test/notes?delete=4")));
         assert!(is_consequential(&control(Role::Link, "Delete", "https://a.test/notes#")));
         assert!(!is_consequential(&control(Role::Link, "remove", "https://a.test/v2/list.html#method.remove")));
+        assert!(is_consequential(&control(Role::Link, "Upvote", "https://a.test/upvote?id=4")));
         assert!(!is_consequential(&control(Role::Link, "How to pay", "https://a.test/help/pay")));
     }
 }

@@ -8,13 +8,18 @@ const DELAYED_WORK: &str = r##"<p id=o></p><div id=m style="opacity:0;position:a
     <button onclick="setTimeout(() => o.textContent = 'timer done', 800)">Timer</button>
     <button onclick="fetch('/a?delay=800').then(() => fetch('/b?delay=100')).then(() => o.textContent = 'fetch done')">Fetch</button>
     <button onclick="let n = 0; (function next() { o.textContent = `result ${++n}`; if (n < 30) setTimeout(next, 5) })()">Trickle</button>
+    <button onclick="requestIdleCallback(() => setTimeout(() => o.textContent = 'idle done', 100))">Idle</button>
     <button onclick="m.style.opacity = 1">Fade</button>
     <input aria-label=City onkeyup="clearTimeout(this.t); this.t = setTimeout(() => o.textContent = 'suggests ' + this.value, 400)">"##;
 
 async fn waits_for_delayed_work(page: &mut Page) {
-    for (name, result) in
-        [("Timer", "timer done"), ("Fetch", "fetch done"), ("Trickle", "result 30"), ("Fade", "Faded in")]
-    {
+    for (name, result) in [
+        ("Timer", "timer done"),
+        ("Fetch", "fetch done"),
+        ("Trickle", "result 30"),
+        ("Idle", "idle done"),
+        ("Fade", "Faded in"),
+    ] {
         let effect = page.click(name).await;
         assert!(
             effect.diff.text_added.contains(&result.into()) && effect.pending.is_empty(),
@@ -92,5 +97,15 @@ async fn a_toast_is_reported_whether_it_stays_or_goes() {
     assert_eq!(page.click("Brief").await.diff.notices[0].text, "Copied");
     assert_eq!(page.click("Lasting").await.diff.notices[0].text, "Saved");
     page.shows("Saved");
+    page.close().await;
+}
+
+#[tokio::test]
+async fn a_worker_that_was_started_leaves_nothing_pending() {
+    let mut page =
+        Page::of(r##"<button onclick="new Worker('/worker.js'); this.textContent = 'Started'">Start</button>"##).await;
+    page.site.page_with_header("/worker.js", "onmessage = () => {}", "content-type", "text/javascript");
+    let effect = page.click("Start").await;
+    assert_eq!((effect.pending, effect.snapshot.busy), (vec![], false));
     page.close().await;
 }

@@ -56,8 +56,11 @@ impl Session {
                 (Operation::TypeText | Operation::AppendText, _) if action.target != Some(prompt.field) => {
                     return Err(Obstacle::Unfit(Unfit::NotEditable));
                 }
-                (Operation::TypeText, Some(text)) => return Ok(text.clone_into(&mut dialog.answer)),
-                (Operation::AppendText, Some(text)) => return Ok(dialog.answer.extend([" ", text])),
+                (Operation::TypeText | Operation::AppendText, Some(text)) => {
+                    let appends = action.operation == Operation::AppendText && !dialog.answer.is_empty();
+                    dialog.answer = if appends { format!("{} {text}", dialog.answer) } else { text.into() };
+                    return Ok(());
+                }
                 (Operation::Click, _) if action.target == Some(prompt.cancel) => false,
                 (Operation::Click, _) if action.target == Some(prompt.ok) => true,
                 (Operation::PressEnter, _) => true,
