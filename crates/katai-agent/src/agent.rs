@@ -10,7 +10,7 @@ use crate::decider::Decider;
 use crate::ending::{Ending, Report, Status, Step};
 use crate::error::Error;
 use crate::event::{Event, Note};
-use crate::guard::{Guard, commits};
+use crate::guard::{Guard, SURE_OF_DONE, commits};
 use crate::planner::{Plan, Planner};
 use crate::task::{Task, address};
 use crate::truth::{Doubt, Truth};
@@ -109,7 +109,7 @@ impl Agent {
     pub async fn act(&mut self, prediction: Prediction) -> Result<(), Ending> {
         self.ending.clone().map_or(Ok(()), Err)?;
         let result = match prediction.step().operation {
-            Operation::Done => self.check_claim(prediction.proposal).await,
+            Operation::Done => self.check_claim(prediction).await,
             Operation::Blocked => Err(Ending::GaveUp),
             _ => self.carry_out(prediction).await,
         };
@@ -216,7 +216,7 @@ impl Agent {
     }
 
     /// Ends the run if the claim stands. If it does not, the run carries on for as long as the guard lets it.
-    async fn check_claim(&mut self, claim: Proposal) -> Result<(), Ending> {
+    async fn check_claim(&mut self, Prediction { plan, proposal: claim }: Prediction) -> Result<(), Ending> {
         let (claimed_on, awaited) = (claim.snapshot().clone(), self.awaited.clone());
         let action = claim.action().clone();
         // The session reads the page again, and lets no claim pass over a request that the gate has stopped.
@@ -235,7 +235,7 @@ impl Agent {
                 Outcome::Stopped(obstacle) => return self.stopped(&wait, obstacle).await,
             }
         }
-        match self.doubt(&claimed_on).await? {
+        match self.doubt(&claimed_on, plan.step.confidence).await? {
             None => Err(Ending::Done),
             Some(Doubt::Challenge(challenge)) => Err(Ending::NeedsHuman(challenge)),
             Some(doubt @ Doubt::Pending(_)) => Err(Ending::Unconfirmed(doubt)),
@@ -246,14 +246,15 @@ impl Agent {
         }
     }
 
-    async fn doubt(&mut self, claimed_on: &Snapshot) -> Result<Option<Doubt>, Error> {
+    async fn doubt(&mut self, claimed_on: &Snapshot, confidence: f32) -> Result<Option<Doubt>, Error> {
         let expect = &self.task.expect;
         let (doubt, texts, unmet): (_, _, fn(String) -> Doubt) = if expect.is_given() {
             let url = expect.unmet_by(&self.page.url).map(|pattern| Doubt::ExpectedUrl(pattern.into()));
             (url, expect.texts.clone(), Doubt::ExpectedText)
         } else {
             let pending = self.awaited.clone().map(Doubt::Pending);
-            (pending.or_else(|| self.truth.doubt(&self.page)), self.truth.unused(&self.page), Doubt::Unused)
+            let unsure = (confidence < SURE_OF_DONE).then_some(Doubt::Unsure((confidence * 100.0) as u8));
+            (pending.or_else(|| self.truth.doubt(&self.page)).or(unsure), self.truth.unused(&self.page), Doubt::Unused)
         };
         for text in texts.into_iter().filter(|_| doubt.is_none()) {
             // An alert or a toast has gone by now.

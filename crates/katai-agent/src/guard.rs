@@ -20,6 +20,10 @@ const LEAST_PROBABILITY: f32 = 0.01;
 const LEAST_SHARE: f32 = 0.2;
 /// A stand-in that sends, deletes or pays needs this probability.
 const LEAST_TO_COMMIT: f32 = 0.3;
+/// An ending that is less likely than this gives way to a harmless step, if that has [`LEAST_TO_GO_ON`].
+pub const SURE_OF_DONE: f32 = 0.5;
+const SURE_OF_BLOCKED: f32 = 0.8;
+const LEAST_TO_GO_ON: f32 = 0.1;
 /// A menu may be opened a second time from the same state, to take another of its entries.
 const TRIES: u32 = 2;
 const BUSY_WAITS: u32 = 10;
@@ -62,7 +66,18 @@ impl Guard {
         };
         let best = decision.choices.first().ok_or(Ending::GaveUp)?;
         if is_open(&best) {
-            return Ok((best, None));
+            let is_worth_a_try = |choice: &&Choice| {
+                choice.probability >= LEAST_TO_GO_ON
+                    && !choice.action.operation.ends_run()
+                    && !commits(page, &choice.action)
+            };
+            let hesitates = match best.action.operation {
+                Operation::Done => best.probability < SURE_OF_DONE,
+                Operation::Blocked => best.probability < SURE_OF_BLOCKED,
+                _ => false,
+            };
+            let instead = decision.choices.iter().filter(is_open).find(is_worth_a_try).filter(|_| hesitates);
+            return Ok((instead.unwrap_or(best), None));
         }
         let open: Vec<_> = decision.choices.iter().filter(is_open).collect();
         let left: f32 = open.iter().map(|choice| choice.probability).sum();

@@ -40,6 +40,8 @@ pub enum Doubt {
     Pending(Pending),
     #[error("“{0}” from the goal was not typed, chosen or seen")]
     Unused(String),
+    #[error("the model is only {0}% sure that the goal is met")]
+    Unsure(u8),
     #[error(transparent)]
     Challenge(Challenge),
 }

@@ -121,3 +121,15 @@ async fn a_form_whose_answer_never_loads_is_not_sent_again() {
     assert_ended(&report, Status::Unconfirmed, "has not answered");
     assert_eq!(posts(&site).len(), 1);
 }
+
+#[tokio::test]
+async fn a_claim_that_the_model_doubts_or_that_leaves_an_address_unused_is_unconfirmed() {
+    let site = site_with(&[("/", "<h1>Members</h1>")]).await;
+    assert_ended(
+        &run(&site, task("Open the members"), Script::of(&[DONE.at(0.4)])).await,
+        Status::Unconfirmed,
+        "40% sure",
+    );
+    let report = run(&site, task("Invite ada@example.org."), Script::of(&[DONE])).await;
+    assert_ended(&report, Status::Unconfirmed, "“ada@example.org”");
+}

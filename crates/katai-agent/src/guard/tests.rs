@@ -114,3 +114,14 @@ fn a_rejected_claim_carries_on_or_ends_unconfirmed() {
     assert!(matches!(pick(&guard, &page, &[(done.clone(), 0.9), (click(3), 0.1)]), Err(Ending::Unconfirmed(_))));
     assert_eq!(pick(&guard, &showing("b"), &[(done.clone(), 0.9)]).unwrap(), done);
 }
+
+#[test]
+fn a_hesitant_ending_gives_way_to_a_harmless_step_only() {
+    let (guard, page) = (Guard::default(), showing("a"));
+    for (ending, hesitant, sure) in [(Operation::Done, 0.45, 0.6), (Operation::Blocked, 0.7, 0.85)] {
+        let ending = Action::new(ending);
+        assert_eq!(pick(&guard, &page, &[(ending.clone(), hesitant), (click(2), 0.15)]).unwrap(), click(2));
+        assert_eq!(pick(&guard, &page, &[(ending.clone(), hesitant), (click(3), 0.15)]).unwrap(), ending);
+        assert_eq!(pick(&guard, &page, &[(ending.clone(), sure), (click(2), 0.15)]).unwrap(), ending);
+    }
+}

@@ -12,7 +12,7 @@ const GOING_ON: &str = "search|find|log|sign|register|book|order|buy|create|add|
 #[derive(Default)]
 pub struct Goal {
     pub text: String,
-    /// Its quoted values and `{{secrets}}`.
+    /// Its quoted values, email addresses and `{{secrets}}`.
     pub values: Vec<String>,
     /// It says to save, send or the like.
     pub sends: bool,
@@ -42,6 +42,10 @@ impl Goal {
             position = outer.end;
         }
         unquoted += &text[position..];
+        let is_email =
+            |word: &&str| word.split_once('@').is_some_and(|(user, host)| !user.is_empty() && host.contains('.'));
+        let bare_words = unquoted.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+        values.extend(bare_words.filter(is_email).map(str::to_owned));
         values.extend(Secrets::names(text).map(|name| format!("{{{{{name}}}}}")));
         let sends = sending.is_match(&unquoted);
         let goes_on = sends || going_on.captures_iter(&unquoted).any(|found| found.get(2).is_none());
