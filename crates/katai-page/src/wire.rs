@@ -96,6 +96,8 @@ pub struct Observation {
     pub frames: Vec<FrameSlot>,
     /// Elements, each reported once, that may hold a closed shadow root.
     pub opaque: Vec<Ref>,
+    /// A filled password field is drawn as plain text.
+    pub reveals_password: bool,
     pub next_ref: u32,
 }
 

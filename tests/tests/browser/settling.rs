@@ -90,7 +90,7 @@ async fn a_time_out_names_what_is_pending_and_wait_sees_it_through() {
 #[tokio::test]
 async fn a_toast_is_reported_whether_it_stays_or_goes() {
     let mut page = Page::of(
-        r##"<div role=status id=s></div><button onclick="toast('Copied', 1000)">Brief</button><button onclick="toast('Saved', 4000)">Lasting</button>
+        r##"<div role=status id=s onclick="s.textContent = ''"></div><button onclick="toast('Copied', 1000)">Brief</button><button onclick="toast('Saved', 4000)">Lasting</button>
         <script>function toast(text, ms) { s.textContent = text; setTimeout(() => s.textContent = '', ms) }</script>"##,
     )
     .await;

@@ -10,7 +10,7 @@ use super::{dom, name};
 use crate::clues::Clues;
 use crate::text::{self, mentions};
 
-const SEARCH_WORDS: &str = "search|find|filter|look up|lookup|query|keyword|keywords|q";
+const SEARCH_WORDS: &str = "search|find|filter|filters|look up|lookup|query|keyword|keywords|q";
 /// What the button of a form that only narrows a view may say, beside those.
 const VIEW_WORDS: &str = "go|apply|show|sort|view|refine|compare";
 const SUBMIT_WORDS: &str = "save|submit|send|post|publish|sign in|log in|login|sign up|register|subscribe|create|\
@@ -142,11 +142,18 @@ fn describe(tree: &Tree, container: Id, members: &[&Element]) -> Form {
         buttons().count() > 0 && buttons().all(says_search)
     } else {
         // A GET form that the browser itself sends has its values in the address, which is browsing.
-        let browses = real && (node.has(Attr::Action) || node.says(Attr::Method, "get"));
+        let browses = real
+            && match node.get(Attr::Action).as_deref().map(str::trim) {
+                None | Some("") => node.says(Attr::Method, "get"),
+                Some(action) => !matches!(action, "#" | "#!") && !action.starts_with("javascript:"),
+            };
         let named = declared || node.clues.contains(Clues::SEARCH) || fields().any(is_query);
         let worded = |button: &&Element| only_views(button) && button.name != "Submit" && text::has_words(&button.name);
         let sends = |button: &&Element| !only_views(button) && mentions(&button.name, SUBMIT_WORDS);
-        (browses || named || buttons().any(worded)) && !buttons().any(sends)
+        // "Apply" ends a panel of settings as well as one of filters.
+        let configures = || mentions(tree.text_of(container), "settings|preferences");
+        (browses || named || buttons().any(worded) && (buttons().any(says_search) || !configures()))
+            && !buttons().any(sends)
     };
     let name = name::aria_name(node).or_else(|| buttons().next().map(|button| button.name.clone()));
     Form {

@@ -20,13 +20,18 @@ pub fn notices(tree: &Tree, roles: &Roles, items: &[Item], screen: Rect) -> Vec<
     let mut id = 0;
     while id < tree.nodes.len() && notices.len() < NOTICE_LIMIT {
         let node = &tree[id];
-        let skipped =
-            node.is(Flags::IN_CODE | Flags::ON_HOVER) || node.clues.contains(Clues::REMARK) || roles.is_control(id);
+        let skipped = node.is(Flags::IN_CODE | Flags::ON_HOVER)
+            || node.clues.contains(Clues::REMARK)
+            || is_declared_control(roles, id);
         let notice = if skipped { None } else { notice_at(tree, roles, id, screen) };
         id = if skipped || notice.is_some() { node.end } else { id + 1 };
         notices.extend(notice.filter(|notice| notices.iter().all(|known| known.text != notice.text)));
     }
     notices
+}
+
+fn is_declared_control(roles: &Roles, id: Id) -> bool {
+    roles.is_control(id) && roles.of(id) != Some(Role::Clickable)
 }
 
 /// The browser focuses the first field that stopped a submission, and shows its message outside the page.
@@ -53,8 +58,15 @@ fn notice_at(tree: &Tree, roles: &Roles, id: Id, screen: Rect) -> Option<Notice>
     {
         return None;
     }
-    let only_controls =
-        || tree.descendants(id).all(|inner| tree[inner].tag != Tag::Text || roles.is_claimed(tree, inner));
+    // A toast can often be clicked away, but so can the entries of an inbox be clicked.
+    let is_on_control = |text: Id| {
+        if strong {
+            tree.lineage(text).any(|outer| is_declared_control(roles, outer))
+        } else {
+            roles.is_claimed(tree, text)
+        }
+    };
+    let only_controls = || tree.descendants(id).all(|inner| tree[inner].tag != Tag::Text || is_on_control(inner));
     let is_title = roles.of(id) == Some(Role::Heading) && !live;
     if is_title || inside().any(|inner| inner.tag.is_field()) || roles.controls_in(tree, id) > 4 || only_controls() {
         return None;

@@ -67,7 +67,7 @@ impl Page {
         for Item { node, mut element } in items {
             let node = &tree[node];
             element.id = self.refs.list(&node.dom);
-            self.keep_password_hidden(&node.dom, &mut element);
+            observation.reveals_password |= self.keep_password_hidden(&node.dom, &mut element);
             if node.tag == Tag::Frame {
                 let Element { id, name, region, state, .. } = element;
                 let (position, rect) = (observation.elements.len(), super::act::content_box(&node.dom));
@@ -82,14 +82,16 @@ impl Page {
         observation
     }
 
-    /// A field stays a password when a "show password" button makes it a text field.
-    fn keep_password_hidden(&self, field: &web_sys::Element, element: &mut Element) {
+    /// A field stays a password when a "show password" button makes it a text field. Returns whether the page shows it.
+    fn keep_password_hidden(&self, field: &web_sys::Element, element: &mut Element) -> bool {
         if element.input == InputKind::Password {
             self.passwords.add(field);
         } else if element.input == InputKind::Text && self.passwords.has(field) {
             element.input = InputKind::Password;
             element.value = if element.value.is_empty() { "" } else { PASSWORD_MASK }.into();
+            return !element.value.is_empty();
         }
+        false
     }
 
     /// Custom elements, and empty boxes that take up room, which have not been looked into yet.
