@@ -34,7 +34,7 @@ const SKILLS: [(Skill, u32, u32); 28] = [
     (commands::on_row, 35, 3),
     (commands::on_page, 55, 3),
     (commands::in_bulk, 25, 0),
-    (views::filter, 35, 0),
+    (views::filter, 45, 0),
     (views::search, 14, 0),
     (views::sort, 22, 0),
     (views::turn_page, 12, 0),

@@ -94,7 +94,7 @@ impl Checklist {
         buttons.extend(sim.chance(0.35).then(|| Item::new(Role::Button, sim.label("edit"))));
         let role = *sim.pick(&[Role::Link, Role::Link, Role::Button, Role::Tab]);
         let region = *sim.pick(&[Region::Main, Region::Footer, Region::Nav]);
-        let view = sim.weighted(&[8, 2, 1]);
+        let view = sim.weighted(&[7, 3, 1]);
         let mut views = Vec::new();
         for (index, key) in VIEWS.into_iter().enumerate() {
             let name = sim.label(key);

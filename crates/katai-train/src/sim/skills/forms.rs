@@ -33,9 +33,9 @@ pub fn standalone(sim: &mut Sim) {
         sim.meet_obstacle();
         sim.add_rival_links(form);
         let label = sim.draw(&form.links);
-        let is_account = plan.fields.iter().any(|field| field.kind == Kind::Password);
+        let is_account = has_password(form);
         let menu = is_account.then(|| sim.account_menu());
-        sim.reach(&label, menu.as_deref(), if is_account { 0.25 } else { 0.08 });
+        sim.reach(&label, menu.as_deref(), if is_account { 0.4 } else { 0.1 });
         plan.appears_in = sim.chance(0.1).then_some(Region::Dialog);
     }
     let title = sim.draw(&form.titles);
@@ -90,6 +90,10 @@ pub fn standalone(sim: &mut Sim) {
     sim.acknowledge(done);
 }
 
+fn has_password(form: &FormKind) -> bool {
+    form.common && form.fields.iter().any(|field| field.kind == Kind::Password)
+}
+
 impl<'a> Sim<'a> {
     pub fn account_menu(&mut self) -> String {
         let name = *self.pick(&[
@@ -107,10 +111,9 @@ impl<'a> Sim<'a> {
 
     fn draw_form(&mut self) -> &'a FormKind {
         let forms = &self.corpus.forms;
-        let has_password =
-            |form: &&FormKind| form.common && form.fields.iter().any(|field| field.kind == Kind::Password);
+
         match self.weighted(&[2, 2, 6]) {
-            0 => *self.pick(&forms.iter().filter(has_password).collect::<Vec<_>>()),
+            0 => *self.pick(&forms.iter().filter(|form| has_password(form)).collect::<Vec<_>>()),
             1 => *self.pick(&forms.iter().filter(|form| form.common).collect::<Vec<_>>()),
             _ => self.pick(forms),
         }
@@ -166,8 +169,10 @@ impl<'a> Sim<'a> {
     /// Links to other everyday forms, such as "Sign up" beside "Sign in".
     fn add_rival_links(&mut self, form: &FormKind) {
         let own = self.each(&form.links).join(" ").to_lowercase();
-        for _ in 0..self.rng.usize(..3) {
-            let rival = self.draw_form();
+        let kin: Vec<&FormKind> =
+            self.corpus.forms.iter().filter(|other| has_password(other) == has_password(form)).collect();
+        for _ in 0..self.rng.usize(..if has_password(form) { 6 } else { 3 }) {
+            let rival = if self.chance(0.7) { *self.pick(&kin) } else { self.draw_form() };
             let labels = self.each(&rival.links);
             if !labels.iter().any(|label| own.contains(&label.to_lowercase())) && self.site.home.is_some() {
                 let label = self.pick(&labels).clone();

@@ -62,7 +62,11 @@ pub fn create(sim: &mut Sim) {
     sim.say_closing(false);
 
     let mut appears_in = None;
-    if !sim.starts_on_own_page(0.2) {
+    if sim.chance(0.15) {
+        sim.reserve_label("create", &subject.noun);
+        let label = sim.label_with("create", &[("noun?", &subject.noun)]);
+        sim.reach(&label, None, 0.1);
+    } else if !sim.starts_on_own_page(0.2) {
         let on_list = sim.starts_here(0.35);
         let (ways, shortcut) = if on_list { (Vec::new(), None) } else { sim.open_dashboard(&subject) };
         if on_list || Some(sim.follow(&[shortcut.as_slice(), &ways[..1]].concat())) != shortcut {
