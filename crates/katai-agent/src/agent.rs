@@ -64,7 +64,7 @@ impl Agent {
         task: Task,
     ) -> Result<Self, Error> {
         session.secrets().load(task.goal()).map_err(Error::MissingSecret)?;
-        task.events.emit(&Event::Started { goal: task.goal(), url: &page.url, title: &page.title })?;
+        task.events.emit(&Event::Started { goal: &task.shown_goal(), url: &page.url, title: &page.title })?;
         Ok(Self {
             session,
             planner: Planner::new(decider),
@@ -151,7 +151,7 @@ impl Agent {
             return Err(Ending::MaxSteps(self.task.max_steps));
         }
         self.task.events.emit(&Event::Proposed { number: self.steps.len() + 1, step: &plan.step })?;
-        Ok(Prediction { proposal: Proposal::new(self.page.clone(), plan.fitted()), plan })
+        Ok(Prediction { proposal: Proposal::new(self.page.clone(), plan.fitted.clone()), plan })
     }
 
     async fn carry_out(&mut self, Prediction { plan, proposal }: Prediction) -> Result<(), Ending> {
@@ -169,6 +169,7 @@ impl Agent {
         self.took_effect(&plan.given, &effect);
         self.guard.acted(&before, &plan.chosen, &self.page);
         self.planner.record(&before, &plan.given, &self.page);
+        self.truth.weigh(&plan.step, plan.faith);
         self.steps.push(plan.step.clone());
         self.task.events.emit(&Event::Acted { number: self.steps.len(), step: &plan.step, change: &effect.into() })?;
         self.photograph().await?;
@@ -179,6 +180,7 @@ impl Agent {
 
     fn took_effect(&mut self, action: &Action, effect: &Effect) {
         self.truth.acted(&self.page, action, &effect.snapshot);
+        self.truth.writes_failed(&effect.failed);
         self.page = effect.snapshot.clone();
         let matters = |pending: &&Pending| match pending {
             Pending::Load | Pending::Download { .. } => true,
@@ -212,7 +214,7 @@ impl Agent {
         }) {
             return Ok(Outcome::Stopped(Obstacle::Repeat(approval)));
         }
-        Ok(self.session.act(Proposal::new(self.page.clone(), plan.fitted())).await?)
+        Ok(self.session.act(Proposal::new(self.page.clone(), plan.fitted.clone())).await?)
     }
 
     /// Ends the run if the claim stands. If it does not, the run carries on for as long as the guard lets it.
@@ -238,7 +240,7 @@ impl Agent {
         match self.doubt(&claimed_on, plan.step.confidence).await? {
             None => Err(Ending::Done),
             Some(Doubt::Challenge(challenge)) => Err(Ending::NeedsHuman(challenge)),
-            Some(doubt @ Doubt::Pending(_)) => Err(Ending::Unconfirmed(doubt)),
+            Some(doubt @ (Doubt::Pending(_) | Doubt::Guessed(_))) => Err(Ending::Unconfirmed(doubt)),
             Some(doubt) => {
                 self.guard.doubted(&self.page, &doubt)?;
                 Ok(self.task.events.note(Note::Doubted(doubt))?)
@@ -254,7 +256,12 @@ impl Agent {
         } else {
             let pending = self.awaited.clone().map(Doubt::Pending);
             let unsure = (confidence < SURE_OF_DONE).then_some(Doubt::Unsure((confidence * 100.0) as u8));
-            (pending.or_else(|| self.truth.doubt(&self.page)).or(unsure), self.truth.unused(&self.page), Doubt::Unused)
+
+            (
+                pending.or_else(|| self.truth.doubt(&self.page)).or(unsure).or_else(|| self.truth.guess()),
+                self.truth.unused(&self.page),
+                Doubt::Unused,
+            )
         };
         for text in texts.into_iter().filter(|_| doubt.is_none()) {
             // An alert or a toast has gone by now.

@@ -3,13 +3,14 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use katai_browser::{Dialog, Download, Effect, Obstacle, Pending};
-use katai_core::{Action, Choice, Element, Operation, Ref, Snapshot};
+use katai_core::{Action, Choice, Decision, Element, Operation, Ref, Snapshot};
 use serde::Serialize;
 
 use crate::ending::{Report, Status, Step};
 use crate::error::Error;
 use crate::guard::Loop;
 use crate::llm::LlmError;
+use crate::private::shown_text;
 use crate::truth::Doubt;
 
 #[derive(Debug, Serialize)]
@@ -60,8 +61,9 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub(crate) fn new(choice: &Choice, page: &Snapshot) -> Self {
-        let Action { operation, target, text } = choice.action.clone();
+    pub(crate) fn new(choice: &Choice, page: &Snapshot, decision: &Decision) -> Self {
+        let Action { operation, target, .. } = choice.action;
+        let text = shown_text(page, &choice.action, decision);
         Self { operation, id: target, target: label(page, &choice.action), text, probability: choice.probability }
     }
 }

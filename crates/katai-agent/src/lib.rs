@@ -8,6 +8,7 @@ mod event;
 mod guard;
 mod llm;
 mod planner;
+mod private;
 mod record;
 mod task;
 #[cfg(test)]

@@ -12,6 +12,7 @@ use serde_json::{Map, Value, json};
 pub use self::chat::LlmError;
 use crate::ending::Step;
 use crate::event::{label, name, target};
+use crate::private::{is_private, shown_text};
 
 const PAGE_CHARS: usize = 4000;
 const STEPS_SHOWN: usize = 8;
@@ -82,10 +83,10 @@ impl Llm {
         }
     }
 
-    pub(crate) fn should_review(&self, decision: &Decision) -> bool {
+    pub(crate) fn should_review(&self, page: &Snapshot, decision: &Decision) -> bool {
         let [best, _, ..] = decision.choices.as_slice() else { return false };
         let operation = decision.operation_probability(best.action.operation);
-        operation.min(best.probability / operation) < self.escalate_below
+        operation.min(best.probability / operation) < self.escalate_below && !is_private(page, &best.action)
     }
 
     /// The decision with the LLM's pick first. Half of all probability moves to it, so the sum is kept.
@@ -95,14 +96,18 @@ impl Llm {
         decision: &Decision,
     ) -> Result<Option<Decision>, LlmError> {
         let page = situation.page;
-        let shown = &decision.choices[..decision.choices.len().min(CHOICES_SHOWN)];
+        let actions = decision.choices.iter().map(|choice| &choice.action).enumerate();
+        let shown: Vec<_> = actions.filter(|(_, action)| !is_private(page, action)).take(CHOICES_SHOWN).collect();
+        if shown.len() < 2 {
+            return Ok(None);
+        }
         let mut question = situation.to_json();
-        question["choices"] = (shown.iter().map(|choice| &choice.action).zip(1..))
-            .map(|(action, number)| {
+        question["choices"] = (shown.iter().zip(1..))
+            .map(|(&(_, action), number)| {
                 let row = target(page, action).map(|element| page.row_of(element)).filter(|row| !row.is_empty());
                 let mut choice = json!({
                     "number": number, "operation": action.operation, "target": label(page, action), "row": row,
-                    "text": action.text,
+                    "text": shown_text(page, action, decision),
                 });
                 choice.as_object_mut().expect("made as an object").retain(|_, value| !value.is_null());
                 choice
@@ -119,7 +124,7 @@ impl Llm {
         let mut choices = decision.choices.clone();
         let total: f32 = choices.iter().map(|choice| choice.probability).sum();
         choices.iter_mut().for_each(|choice| choice.probability /= 2.0);
-        choices[..number].rotate_right(1);
+        choices[..=shown[number - 1].0].rotate_right(1);
         choices[0].probability += total / 2.0;
         Ok(Some(Decision::new(choices)))
     }

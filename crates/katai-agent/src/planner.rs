@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use katai_browser::Challenge;
-use katai_core::{Action, Decision, Element, InputKind, Snapshot};
+use katai_core::{Action, Decision, Element, Snapshot};
 
 use crate::decider::Decider;
 use crate::ending::{Ending, Step};
@@ -12,6 +12,7 @@ use crate::error::Error;
 use crate::event::{Candidate, Event, Note, label, name, target};
 use crate::guard::Guard;
 use crate::llm::Situation;
+use crate::private::{is_private, typed_text};
 use crate::task::Task;
 use crate::value::{self, Calendar};
 
@@ -23,13 +24,11 @@ pub struct Plan {
     /// With its value in the words of the goal or the LLM.
     pub given: Action,
     /// With its value in the field's own form.
+    pub fitted: Action,
+    /// As it is shown, with a password masked.
     pub step: Step,
-}
-
-impl Plan {
-    pub fn fitted(&self) -> Action {
-        Action { text: self.step.text.clone(), ..self.given.clone() }
-    }
+    /// The probability of the likeliest choice.
+    pub faith: f32,
 }
 
 #[derive(Clone)]
@@ -42,11 +41,12 @@ impl Planner {
 
     pub async fn plan(&self, task: &Task, page: &Arc<Snapshot>, steps: &[Step], guard: &Guard) -> Result<Plan, Ending> {
         let started = Instant::now();
-        let situation = Situation { goal: task.goal(), page, steps };
+        let goal = task.shown_goal();
+        let situation = Situation { goal: &goal, page, steps };
         let decision = escalated(task, situation, self.decide(page.clone()).await?).await?;
         let mut latency = started.elapsed();
         let shown = decision.choices.iter().take(CHOICES_SHOWN);
-        let choices: Vec<_> = shown.map(|choice| Candidate::new(choice, page)).collect();
+        let choices: Vec<_> = shown.map(|choice| Candidate::new(choice, page, &decision)).collect();
         task.events.emit(&Event::Decided { number: steps.len() + 1, choices: &choices, snapshot: page })?;
 
         let started = Instant::now();
@@ -55,19 +55,20 @@ impl Planner {
         let mut given = choice.action.clone();
         let mut text = given.text.clone();
         if let Some(field) = target(page, &given).filter(|_| given.operation.types()) {
-            let value = value_for(task, situation, field, given.text.take()).await?;
+            let value = value_for(task, situation, field, &given).await?;
             text = Some(fitted(task, field, &value)?);
             given.text = Some(value);
         }
         latency += started.elapsed();
+        let fitted = Action { text, ..given.clone() };
         let step = Step {
             operation: given.operation,
             target: label(page, &given),
-            text,
+            text: typed_text(page, &fitted),
             confidence: choice.probability,
             latency_ms: (latency.as_secs_f64() * 1e4).round() / 10.0,
         };
-        Ok(Plan { chosen: choice.action.clone(), given, step })
+        Ok(Plan { faith: decision.choices[0].probability, chosen: choice.action.clone(), given, fitted, step })
     }
 
     pub fn record(&self, before: &Snapshot, action: &Action, after: &Snapshot) {
@@ -86,7 +87,9 @@ impl Planner {
 }
 
 async fn escalated(task: &Task, situation: Situation<'_>, decision: Decision) -> Result<Decision, Error> {
-    let Some(llm) = task.llm.as_ref().filter(|llm| llm.should_review(&decision)) else { return Ok(decision) };
+    let Some(llm) = task.llm.as_ref().filter(|llm| llm.should_review(situation.page, &decision)) else {
+        return Ok(decision);
+    };
     match llm.review(situation, &decision).await {
         Ok(Some(reviewed)) => task.events.note(Note::Escalated).map(|()| reviewed),
         Ok(None) => Ok(decision),
@@ -95,12 +98,8 @@ async fn escalated(task: &Task, situation: Situation<'_>, decision: Decision) ->
 }
 
 /// What to type. A value that neither the goal nor the LLM gives is never made up.
-async fn value_for(
-    task: &Task,
-    situation: Situation<'_>,
-    field: &Element,
-    from_goal: Option<String>,
-) -> Result<String, Ending> {
+async fn value_for(task: &Task, situation: Situation<'_>, field: &Element, action: &Action) -> Result<String, Ending> {
+    let from_goal = action.text.clone();
     let is_secret = from_goal.as_ref().is_some_and(|text| text.contains("{{"));
     if let Some(challenge) = Challenge::of(field) {
         let is_code = |text: &String| is_secret || text.chars().filter(char::is_ascii_digit).count() >= 4;
@@ -108,9 +107,7 @@ async fn value_for(
             .filter(|text| challenge == Challenge::Code && is_code(text))
             .ok_or(Ending::NeedsHuman(challenge));
     }
-    // A page can steer an LLM, so an LLM has no say in where a secret goes or which file leaves the machine.
-    let private = is_secret || matches!(field.input, InputKind::Password | InputKind::File);
-    let value = match task.llm.as_ref().filter(|_| !private) {
+    let value = match task.llm.as_ref().filter(|_| !is_private(situation.page, action)) {
         None => from_goal,
         Some(llm) => match llm.value_for(situation, field).await {
             Ok(value) => value,

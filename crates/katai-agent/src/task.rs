@@ -10,6 +10,7 @@ use url::Url;
 use crate::error::Error;
 use crate::event::Events;
 use crate::llm::Llm;
+use crate::private;
 use crate::value::DateOrder;
 
 pub const MAX_GOAL_CHARS: usize = 50_000;
@@ -50,6 +51,11 @@ impl Task {
 
     pub fn goal(&self) -> &str {
         &self.goal
+    }
+
+    /// The goal for output and for the LLM, with a quoted password masked.
+    pub fn shown_goal(&self) -> String {
+        private::shown_goal(&self.goal)
     }
 }
 

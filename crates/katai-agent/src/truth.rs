@@ -3,15 +3,18 @@
 mod edit;
 mod goal;
 
-use katai_browser::{Challenge, Diff, Pending};
+use katai_browser::{Challenge, Diff, FailedWrite, Pending};
 use katai_core::{Action, Element, InputKind, Notice, NoticeKind, Operation, Region, Role, Snapshot, State};
 use serde::Serialize;
 
 use self::edit::{Edit, confirms};
 use self::goal::{Goal, mentions};
+use crate::ending::Step;
 use crate::event::{name, target};
 use crate::guard::commits;
 
+/// On the validation apps, most runs with a step less likely than this had gone wrong.
+const GUESS: f32 = 0.3;
 const WAYS_OUT: [&str; 6] = ["cancel", "close", "discard", "back", "no", "reset"];
 const ERROR_TITLES: [&str; 5] =
     ["404 not found", "page not found", "internal server error", "service unavailable", "bad gateway"];
@@ -28,6 +31,8 @@ pub enum Doubt {
     ErrorPage(String),
     #[error("the page says “{0}”")]
     Complaint(String),
+    #[error("the site did not take what was sent: {0}")]
+    FailedWrite(FailedWrite),
     #[error("the field “{0}” is marked as wrong")]
     InvalidField(String),
     #[error("the page still asks for the password")]
@@ -42,6 +47,8 @@ pub enum Doubt {
     Unused(String),
     #[error("the model is only {0}% sure that the goal is met")]
     Unsure(u8),
+    #[error("{0} was a guess, so the run may have gone astray")]
+    Guessed(String),
     #[error(transparent)]
     Challenge(Challenge),
 }
@@ -63,9 +70,14 @@ pub struct Truth {
     answered: bool,
     /// How the last sending failed. It stands until the next one, wherever the run goes meanwhile.
     refusal: Option<Doubt>,
+    /// A request of the last sending that failed, whatever the page says.
+    failed_write: Option<FailedWrite>,
     /// What the last button was met with: a challenge, or a request to confirm.
     challenged: bool,
     asked_to_confirm: bool,
+    /// The steps that the model had little faith in and that were not taken back, and whether the last is one.
+    guesses: Vec<String>,
+    just_guessed: bool,
 }
 
 impl Truth {
@@ -92,6 +104,7 @@ impl Truth {
         if let Some(element) = element {
             self.used(element, action, before, after, &diff);
         }
+        self.failed_write.take_if(|_| sends);
         self.just_sent = sends || idles && self.just_sent;
         if self.just_sent {
             self.answered = confirms(&diff) || diff.url.is_some() || self.answered && !sends;
@@ -102,8 +115,28 @@ impl Truth {
         }
     }
 
+    /// Follows [`Self::acted`], with the requests of that action that failed.
+    pub fn writes_failed(&mut self, failed: &[FailedWrite]) {
+        if let Some(write) = failed.first().filter(|_| self.just_sent) {
+            self.failed_write = Some(write.clone());
+        }
+    }
+
     pub fn awaits_answer(&self) -> bool {
         self.just_sent && !self.answered
+    }
+
+    /// `faith` is the probability of the model's likeliest choice, which the guard may have passed over.
+    pub fn weigh(&mut self, step: &Step, faith: f32) {
+        if self.just_guessed && step.operation == Operation::Back {
+            self.guesses.pop();
+        }
+        self.just_guessed = faith < GUESS && step.target.is_some();
+        self.guesses.extend(self.just_guessed.then(|| step.to_string()));
+    }
+
+    pub fn guess(&self) -> Option<Doubt> {
+        self.guesses.first().cloned().map(Doubt::Guessed)
     }
 
     fn used(&mut self, element: &Element, action: &Action, before: &Snapshot, after: &Snapshot, diff: &Diff) {
@@ -133,6 +166,7 @@ impl Truth {
         (Challenge::on(page).filter(|_| self.challenged).map(Doubt::Challenge))
             .or_else(|| self.refusal.clone())
             .or_else(|| self.failure(page))
+            .or_else(|| self.failed_write.clone().map(Doubt::FailedWrite))
             .or_else(|| unsent.map(|edit| Doubt::Unsent(name(&edit.field).to_owned())))
             .or_else(|| unanswered.then_some(Doubt::Unanswered))
     }

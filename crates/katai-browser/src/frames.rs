@@ -35,11 +35,20 @@ pub struct Frames {
     pub listed: Vec<Frame>,
     /// The frame of each element that is not in the top one.
     owners: HashMap<Ref, usize>,
+    /// One of the listed frames draws a password as plain text.
+    pub reveals_password: bool,
 }
 
 impl Frames {
     pub fn new(link: Link) -> Self {
-        Self { link, worlds: HashMap::new(), next_ref: 1, listed: Vec::new(), owners: HashMap::new() }
+        Self {
+            link,
+            worlds: HashMap::new(),
+            next_ref: 1,
+            listed: Vec::new(),
+            owners: HashMap::new(),
+            reveals_password: false,
+        }
     }
 
     /// Refs for elements that the host makes up.
@@ -81,6 +90,7 @@ impl Frames {
         let tab = self.link.tab()?;
         self.listed.clear();
         self.owners.clear();
+        self.reveals_password = false;
         let snapshot = self.read_frame(tab.target, tab.session, None).await?;
         let state = self.link.state();
         let is_wanted = |id: &String| {
@@ -119,7 +129,9 @@ impl Frames {
         parent: Option<(usize, Ref)>,
     ) -> BoxFuture<'_, Result<Snapshot>> {
         Box::pin(async move {
-            let Observation { page: mut snapshot, elements, base, frames, .. } = self.observe(&id, &session).await?;
+            let Observation { page: mut snapshot, elements, base, frames, reveals_password, .. } =
+                self.observe(&id, &session).await?;
+            self.reveals_password |= reveals_password;
             let index = self.listed.len();
             // A blank or `srcdoc` frame belongs to the page that made it.
             let inherited =

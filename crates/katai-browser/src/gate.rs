@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use katai_core::policy::{self, Approval, Origin, Policy, Refusal, Risk};
-use katai_core::{Action, Element, InputKind, Operation, Role, Snapshot, State};
+use katai_core::{Action, Element, InputKind, Operation, Ref, Role, Snapshot, State};
 use katai_page::text;
 use katai_page::wire::PASSWORD_MASK;
 use serde::Deserialize;
@@ -17,6 +17,9 @@ use crate::secrets;
 /// Shorter text turns up in requests by chance.
 const SHORTEST_TRACKED: usize = 3;
 const FIELD_LIMIT: usize = 30;
+const QUERY_WORDS: &str = "search|find|filter|filters|look up|lookup|query|keyword|keywords|q";
+/// What the two ends of a journey are called.
+const JOURNEY_ENDS: [&str; 2] = ["from|origin|departure", "to|destination|arrival"];
 
 pub fn origin(url: &str) -> Origin {
     Url::parse(url).map_or_else(
@@ -62,7 +65,7 @@ pub fn forecast(snapshot: &Snapshot, action: &Action, target: &Element, at: &str
     let button = if enters { members().find(|member| member.is(State::SUBMITS)).unwrap_or(target) } else { target };
     let destination = if button.href.is_empty() { &form.action } else { &button.href };
     if form.searches && (!policy::is_consequential(button) || button.name.eq_ignore_ascii_case("submit")) {
-        return Forecast::Search(destination.clone());
+        return if in_search(snapshot, target) { Forecast::Search(destination.clone()) } else { Forecast::Harmless };
     }
     let fields = members().filter_map(|field| match field.role.is_toggle() {
         true => field.is(State::CHECKED).then(|| (label(field), "on".into())),
@@ -81,9 +84,27 @@ fn label(element: &Element) -> String {
 
 /// Whether text typed here only looks something up.
 pub fn is_query(snapshot: &Snapshot, field: &Element) -> bool {
-    matches!(field.role, Role::Searchbox | Role::Combobox)
-        || snapshot.form_of(field).is_some_and(|form| form.searches)
-        || text::mentions(&format!("{} {}", field.name, field.hint), "search|find|filter|query")
+    let is_end = |field: &Element, end| field.role == Role::Combobox && says(field, end);
+    let in_journey = JOURNEY_ENDS.iter().any(|end| is_end(field, end))
+        && JOURNEY_ENDS.iter().all(|end| snapshot.elements.iter().any(|other| is_end(other, end)));
+    let suggests = field.role == Role::Combobox && snapshot.form_of(field).is_some_and(|form| form.searches);
+    says_search(field) || in_search(snapshot, field) || in_journey || suggests
+}
+
+/// Whether an element's form says that it searches. One that merely looks like browsing has no cause to post.
+fn in_search(snapshot: &Snapshot, element: &Element) -> bool {
+    let mut members = snapshot.elements.iter().filter(|other| other.form == element.form);
+    snapshot.form_of(element).is_some_and(|form| {
+        form.searches && (form.posts || text::mentions(&form.name, QUERY_WORDS) || members.any(says_search))
+    })
+}
+
+fn says_search(element: &Element) -> bool {
+    element.role == Role::Searchbox || says(element, QUERY_WORDS)
+}
+
+fn says(element: &Element, words: &str) -> bool {
+    text::mentions(&element.name, words) || text::mentions(&element.hint, words)
 }
 
 /// A request as the browser reports it, before it has left.
@@ -140,16 +161,33 @@ pub enum Verdict {
     Replace(Box<Outgoing>),
     Refuse(Refusal),
     Stop,
+    /// Fail it and ask nobody: it is another site's advert or tracker.
+    Drop,
 }
 
 /// What the action under way may send.
 #[derive(Debug)]
 pub struct Grant {
     pub to: Origin,
-    /// The user agreed to it, and so to the page's "are you sure?".
+    /// The user agreed to it, and so to the page's "are you sure?". Without that, the only write that passes is a POST.
     pub approved: bool,
     /// A form is posted once for each approval.
     pub posted: bool,
+}
+
+impl Grant {
+    pub fn new(to: &str, approved: bool) -> Self {
+        Self { to: origin(to), approved, posted: false }
+    }
+}
+
+/// Where an action takes place.
+#[derive(Debug)]
+pub struct Scene {
+    /// The target's frame.
+    pub frame: Option<String>,
+    /// That frame's and the page's.
+    pub origins: Vec<Origin>,
 }
 
 #[derive(Debug, Default)]
@@ -161,9 +199,12 @@ pub struct Gate {
     /// The operation under way, until it settles or the page is replaced.
     pub operation: Option<Operation>,
     pub grant: Option<Grant>,
-    has_acted: bool,
+    /// That of the latest action.
+    scene: Option<Scene>,
     /// The spellings of what has been typed into this page's fields and not yet sent with approval.
-    typed: Vec<String>,
+    typed: Vec<(Ref, String)>,
+    /// The field that is being typed in, and the spellings of its new text.
+    typing: Option<(Ref, Vec<String>)>,
     /// The spellings of what has been typed into password fields.
     passwords: Vec<String>,
     /// Requests that were stopped and then approved. Each passes once.
@@ -181,12 +222,12 @@ impl Gate {
         *self = Self { start: Some(start), passwords, ..Self::new(policy) };
     }
 
-    pub fn begin(&mut self, operation: Operation, grant: Option<Grant>) {
-        (self.operation, self.grant, self.has_acted) = (Some(operation), grant, true);
+    pub fn begin(&mut self, operation: Operation, grant: Option<Grant>, scene: Scene) {
+        (self.operation, self.grant, self.scene) = (Some(operation), grant, Some(scene));
     }
 
     pub fn end(&mut self) {
-        self.operation = None;
+        (self.operation, self.typing) = (None, None);
         if self.grant.take().is_some_and(|grant| grant.approved) {
             self.typed.clear();
         }
@@ -197,9 +238,13 @@ impl Gate {
         self.typed.clear();
     }
 
-    pub fn note_typed(&mut self, text: &str, input: InputKind) {
+    pub fn begin_typing(&mut self, field: Ref, text: &str) {
+        self.typing = Some((field, secrets::spellings(text).into_iter().collect()));
+    }
+
+    pub fn note_typed(&mut self, field: Ref, text: &str, input: InputKind) {
         if text.len() >= SHORTEST_TRACKED {
-            self.typed.extend(secrets::spellings(text));
+            self.typed.extend(secrets::spellings(text).into_iter().map(|spelling| (field, spelling)));
             self.passwords.extend(secrets::spellings(text).into_iter().filter(|_| input == InputKind::Password));
         }
     }
@@ -226,6 +271,18 @@ impl Gate {
         self.policy.trusts(&origin(url)) || self.grant.as_ref().is_some_and(|grant| grant.approved)
     }
 
+    /// Whether `to` may be the site's own. An API is often on a sibling host, so the last two labels decide.
+    pub fn is_own(&self, to: &Origin) -> bool {
+        let is_kin = |own: &Origin| own.host.rsplit('.').take(2).eq(to.host.rsplit('.').take(2));
+        let scene = self.scene.iter().flat_map(|scene| &scene.origins);
+        self.start.iter().chain(scene).any(|own| to.is_on_site(own) || is_kin(own))
+    }
+
+    /// Suggestions and checks of a field are fetched as it is typed in, so its own text may go meanwhile.
+    fn is_being_typed(&self, (field, text): &(Ref, String)) -> bool {
+        self.typing.as_ref().is_some_and(|(current, new)| current == field || new.iter().any(|new| new.contains(text)))
+    }
+
     pub fn judge(&mut self, outgoing: &Outgoing, in_top_frame: bool) -> Verdict {
         let Http { url, method, .. } = &outgoing.request;
         if self.lifted {
@@ -249,25 +306,24 @@ impl Gate {
             return Verdict::Pass;
         }
         let reads = matches!(method.as_str(), "GET" | "HEAD" | "OPTIONS");
-        let carries_typing = || {
-            let body = String::from_utf8_lossy(&outgoing.known_body()).into_owned();
-            self.typed.iter().any(|typed| body.contains(typed) || url.contains(typed))
-        };
+        let body = String::from_utf8_lossy(&outgoing.known_body()).into_owned();
+        let carried = || self.typed.iter().filter(|(_, typed)| body.contains(typed) || url.contains(typed));
         let is_elsewhere = self.start.as_ref().is_some_and(|start| !to.is_on_site(start));
         let is_scripted = matches!(outgoing.resource_type.as_str(), "XHR" | "Fetch" | "Ping");
         let leaks = self.policy.strict
             && is_elsewhere
             && !(outgoing.is_document() && in_top_frame && reads)
-            && (!reads || is_scripted && url.contains('?') || carries_typing());
+            && (!reads || is_scripted && url.contains('?') || carried().next().is_some());
         let sends = match self.operation {
             _ if reads => false,
-            _ if outgoing.is_document() && in_top_frame => self.has_acted,
+            _ if outgoing.is_document() && in_top_frame => self.scene.is_some(),
             Some(_) if outgoing.is_document() || method != "POST" => true,
-            // Suggestions and checks of a field are fetched as it is typed in.
-            Some(operation) if operation.types() => false,
-            _ => carries_typing(),
+            _ => carried().any(|typed| !self.is_being_typed(typed)),
         };
-        match &mut self.grant {
+        let acted_in = self.scene.as_ref().and_then(|scene| scene.frame.as_ref());
+        let in_other_frame = !in_top_frame && acted_in != Some(&outgoing.frame_id);
+        let is_tracking = !self.is_own(&to) && (in_other_frame || is_scripted && method == "POST" && !leaks);
+        match self.grant.as_mut().filter(|grant| grant.approved || reads || method == "POST") {
             _ if !sends && !leaks => Verdict::Pass,
             Some(grant) if outgoing.is_document() && to.is_on_site(&grant.to) => {
                 let is_first = !std::mem::replace(&mut grant.posted, true);
@@ -277,6 +333,7 @@ impl Gate {
             Some(grant) if !outgoing.is_document() && (to.is_on_site(&grant.to) || grant.approved && !leaks) => {
                 Verdict::Pass
             }
+            _ if is_tracking => Verdict::Drop,
             _ => Verdict::Stop,
         }
     }

@@ -237,7 +237,16 @@ impl Monitor {
                     );
                 }
             }
-            "Network.responseReceived" | "Network.dataReceived" => state.traffic.progressed(request),
+            "Network.responseReceived" => {
+                state.traffic.concluded(request, params["response"]["status"].as_u64().map(|status| status as u16));
+                state.traffic.progressed(request);
+            }
+            "Network.dataReceived" => state.traffic.progressed(request),
+            // The page or the gate aborts a request on purpose.
+            "Network.loadingFailed" if text(params, "/errorText") != "net::ERR_ABORTED" => {
+                state.traffic.concluded(request, None);
+                state.traffic.ended(request);
+            }
             "Network.loadingFinished" | "Network.loadingFailed" => state.traffic.ended(request),
             "Fetch.requestPaused" => self.paused(state, session, params),
             "Browser.downloadWillBegin" if state.acting => {
@@ -340,6 +349,7 @@ impl Monitor {
                 }
                 return;
             }
+            Verdict::Drop => return fail(),
             Verdict::Stop => {
                 fail();
                 // Beacons and pixels are dropped unasked: no task depends on one.

@@ -46,6 +46,8 @@ pub struct Effect {
     pub diff: Diff,
     /// What the action started that had not finished when the wait ran out.
     pub pending: Vec<Pending>,
+    /// What the action's scripts and frames sent to the site, and the site did not take.
+    pub failed: Vec<FailedWrite>,
     pub dialogs: Vec<Dialog>,
     pub downloads: Vec<Download>,
     /// The action opened a tab or closed its own, and the session moved.
@@ -124,6 +126,24 @@ impl fmt::Display for Pending {
             Self::Animation => f.write_str("an animation"),
             Self::Mutations => f.write_str("changes to the page"),
             Self::Download { name } => write!(f, "the download of {name}"),
+        }
+    }
+}
+
+/// A request other than a read that got an error status, or no answer.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct FailedWrite {
+    pub method: String,
+    pub url: String,
+    pub status: Option<u16>,
+}
+
+impl fmt::Display for FailedWrite {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { method, url, status } = self;
+        match status {
+            Some(status) => write!(f, "a {method} request to {url} got HTTP {status}"),
+            None => write!(f, "a {method} request to {url} got no answer"),
         }
     }
 }

@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
+use crate::outcome::FailedWrite;
+
 /// How long a request is waited for. A read that takes longer may be a long poll.
 const READ_LIMIT: Duration = Duration::from_secs(4);
 const WRITE_LIMIT: Duration = Duration::from_secs(10);
@@ -13,6 +15,7 @@ const POLL_COUNT: u32 = 4;
 
 #[derive(Debug)]
 struct Request {
+    method: String,
     url: String,
     key: String,
     session: String,
@@ -38,12 +41,15 @@ pub struct Traffic {
     long_lived: HashSet<String>,
     /// Goes up whenever a followed request starts or ends.
     pub activity: u64,
+    /// The action's writes that failed and were not retried with success. They gather until the session reports them.
+    pub failed: Vec<FailedWrite>,
 }
 
 impl Traffic {
     /// An action is about to begin: whatever is open now is not its work.
     pub fn arm(&mut self) {
         self.answered.clear();
+        self.failed.clear();
         for request in self.open.values_mut() {
             request.followed = false;
         }
@@ -66,10 +72,24 @@ impl Traffic {
         let polled = self.answered.get(&key).is_some_and(|&count| count >= POLL_COUNT);
         let followed = !polled && !self.long_lived.contains(&key);
         let limit = if method == "GET" { READ_LIMIT } else { WRITE_LIMIT };
-        let (url, session) = (url.to_owned(), session.to_owned());
-        self.open
-            .insert(id.into(), Request { url, key, session, started: Instant::now(), limit, heard: None, followed });
+        let (method, url, session) = (method.to_owned(), url.to_owned(), session.to_owned());
+        self.open.insert(
+            id.into(),
+            Request { method, url, key, session, started: Instant::now(), limit, heard: None, followed },
+        );
         self.activity += u64::from(followed);
+    }
+
+    /// A request has been answered with `status`, or has failed with none.
+    pub fn concluded(&mut self, id: &str, status: Option<u16>) {
+        let is_awaited_write = |request: &&Request| {
+            request.followed && request.heard.is_none() && !matches!(&*request.method, "GET" | "HEAD" | "OPTIONS")
+        };
+        let Some(Request { method, url, .. }) = self.open.get(id).filter(is_awaited_write) else { return };
+        self.failed.retain(|earlier| (&earlier.method, &earlier.url) != (method, url));
+        if status.is_none_or(|status| status >= 400) {
+            self.failed.push(FailedWrite { method: method.clone(), url: url.clone(), status });
+        }
     }
 
     pub fn progressed(&mut self, id: &str) {

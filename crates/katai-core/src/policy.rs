@@ -30,8 +30,14 @@ const GRAVE_PHRASES: [&str; 11] = [
     "empty trash",
     "account public",
 ];
-/// What can be removed or submitted with no lasting effect.
-const HARMLESS_OBJECTS: &str = "filter filters search query sort sorting by";
+/// Parts of a view, and the verbs that do nothing lasting to them.
+const VIEW_PARTS: &str = "filter filters search query sort sorting";
+const VIEW_VERBS: &str = "remove discard submit confirm";
+/// Words that make a search or a filter something that the site keeps.
+const KEPT_WORDS: &str = "saved history alert alerts";
+/// Verbs that are nouns before a word for a record, as in "Order history".
+const NOUN_VERBS: &str = "order book purchase transfer refund";
+const RECORD_WORDS: &str = "history status details summary tracking information policy";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -168,6 +174,15 @@ fn is_in(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
+fn only_sounds_grave(name: &[String]) -> bool {
+    let [verb, next, rest @ ..] = name else { return false };
+    let has = |words: &[String], list| words.iter().any(|word| is_in(list, word));
+    let sorts = is_in("order sort filter", verb) && next == "by";
+    let changes_view = is_in(VIEW_VERBS, verb) && has(&name[..name.len().min(3)], VIEW_PARTS) && !has(name, KEPT_WORDS);
+    let names_record = is_in(NOUN_VERBS, verb) && is_in(RECORD_WORDS, next) && !has(rest, GRAVE_VERBS);
+    sorts || changes_view || names_record
+}
+
 /// Whether clicking this element pays, sends, deletes or the like, going by its words.
 pub fn is_consequential(element: &Element) -> bool {
     let acts = matches!(element.role, Role::Button | Role::Link | Role::MenuItem | Role::Clickable);
@@ -176,7 +191,7 @@ pub fn is_consequential(element: &Element) -> bool {
     }
     let named = element.name.chars().filter(|c| c.is_alphabetic()).count() > 1;
     let name = words(if named { &element.name } else { &element.hint });
-    if name.iter().take(3).skip(1).any(|word| is_in(HARMLESS_OBJECTS, word)) {
+    if only_sounds_grave(&name) {
         return false;
     }
     // A long name is a title or a sentence, whose later words say nothing of what a click does.
@@ -280,6 +295,12 @@ mod tests {
             assert!(is_consequential(&control(Role::Button, name, "")), "{name}");
         }
         for name in ["Next", "Address book", "Remove filter", "Order by price", "Submit search", "Sender"] {
+            assert!(!is_consequential(&control(Role::Button, name, "")), "{name}");
+        }
+        for name in ["Pay by card", "Send by email", "Delete saved search", "Remove saved filter", "Delete history"] {
+            assert!(is_consequential(&control(Role::Button, name, "")), "{name}");
+        }
+        for name in ["Order history", "Order status", "Book details", "Remove all filters", "Sort by send date"] {
             assert!(!is_consequential(&control(Role::Button, name, "")), "{name}");
         }
         assert!(is_consequential(&control(Role::Link, "Delete", "https://a.test/notes?delete=4")));

@@ -176,3 +176,38 @@ async fn a_secret_never_reaches_the_llm_even_when_the_page_shows_it() {
     assert_eq!(mock.requests().len(), 2);
     assert!(sent.contains("{{token}}") && !sent.contains("s3cret"), "{sent}");
 }
+
+#[tokio::test]
+async fn the_llm_has_no_say_in_where_a_secret_or_a_file_goes() {
+    let page = "<input aria-label=Token><input aria-label=Comment><input type=file aria-label=Scan>
+        <button>First</button><button>Second</button>";
+    let site = site_with(&[("/", page)]).await;
+    let mock = Mock::new(&[Reply::Says(r#"{"choice": 2}"#)]).await;
+    let task = mock.task("Enter the token {{token}}", |llm| llm.escalate_below = 0.9);
+    let (leak, upload) = (fill("Comment", "{{token}}").at(0.25), fill("Scan", "Cargo.toml").at(0.2));
+    let script = Script::weighing(&[
+        &[fill("Token", "{{token}}").at(0.4), leak, click("First").at(0.2), click("Second").at(0.15)],
+        &[click("First").at(0.4), leak, upload, click("Second").at(0.15)],
+        &[DONE],
+    ]);
+    assert_eq!(targets(&run(&site, task, script).await), ["Token", "Second"]);
+    let [request] = <[Value; 1]>::try_from(mock.requests()).unwrap();
+    assert!(!request.to_string().contains("Comment (") && !request.to_string().contains("Scan ("), "{request}");
+}
+
+#[tokio::test]
+async fn a_password_written_in_the_goal_is_typed_and_shown_nowhere() {
+    let page = "<form method=post action=/send><input type=password name=p aria-label=Password>
+        <input aria-label=Note><button>Send</button></form>";
+    let site = site_with(&[("/", page)]).await;
+    let mock = Mock::new(&[Reply::Says(r#"{"text": "spare"}"#)]).await;
+    let task = mock.task("Send the password 'hunter22' and a note", |_| ());
+    let folder = tempfile::tempdir().unwrap();
+    task.events.subscribe(katai::Recorder::create(folder.path()).unwrap());
+    let typing = [fill("Password", "hunter22").at(0.9), fill("Note", "hunter22").at(0.1)];
+    let report = run(&site, task, Script::weighing(&[&typing, &[fill("Note", None)], &[click("Send")], &[DONE]])).await;
+    assert_eq!((report.steps[0].text.as_deref(), posts(&site)), (Some("••••••••"), vec!["p=hunter22".into()]));
+    let journal = std::fs::read_to_string(folder.path().join("journal.jsonl")).unwrap();
+    let shown = format!("{journal}{report:?}{}", mock.requests()[0]);
+    assert!(!shown.contains("hunter22"), "{shown}");
+}

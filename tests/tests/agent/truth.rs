@@ -133,3 +133,25 @@ async fn a_claim_that_the_model_doubts_or_that_leaves_an_address_unused_is_uncon
     let report = run(&site, task("Invite ada@example.org."), Script::of(&[DONE])).await;
     assert_ended(&report, Status::Unconfirmed, "“ada@example.org”");
 }
+
+#[tokio::test]
+async fn a_scripted_save_that_fails_in_silence_is_unconfirmed() {
+    let (_socket, dead) = katai_tests::fixtures::dead_host();
+    let elsewhere = format!("OTHER_SITE{BROKEN}");
+    for (url, status, reason) in [
+        (BROKEN, Status::Unconfirmed, "HTTP 500"),
+        (&dead, Status::Unconfirmed, "no answer"),
+        (&elsewhere, Status::Done, ""),
+    ] {
+        let page = scripted_form(&format!("fetch('{url}', {{ method: 'POST', mode: 'no-cors' }})"));
+        let site = site_with(&[("/", &page)]).await;
+        assert_ended(&run(&site, task(SEND_HELLO), sending()).await, status, reason);
+    }
+}
+
+#[tokio::test]
+async fn a_run_that_rests_on_a_guess_is_unconfirmed() {
+    let site = site_with(&[("/", "<a href=/rules>Rules</a>"), ("/rules", "<h1>Rules</h1>")]).await;
+    let script = Script::of(&[click("Rules").at(0.2), DONE]);
+    assert_ended(&run(&site, task("Open the opening hours"), script).await, Status::Unconfirmed, "was a guess");
+}

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use katai_browser::{Browser, Chrome, Obstacle, Options, Policy, Proposal, Refusal, Risk, Session, Tab};
 use katai_core::{Action, Operation};
+use katai_tests::fixtures::posts;
 use katai_tests::{Page, Site, approver, launch};
 
 const FORM: &str = r##"<form method=post action=/join><label>Name <input name=n></label>
@@ -174,5 +175,117 @@ async fn a_web_page_cannot_lead_to_files_or_the_browsers_own_pages() {
         );
     }
     assert_eq!(page.click("Script").await.diff.url, None);
+    page.close().await;
+}
+
+fn is_stopped_request(outcome: Result<katai_browser::Effect, Obstacle>) -> bool {
+    matches!(outcome, Err(Obstacle::NeedsApproval(approval)) if approval.risk == Risk::Request)
+}
+
+#[tokio::test]
+async fn a_scripted_form_does_not_pass_as_a_search() {
+    let form = |action, button| {
+        format!(
+            "<form action='{action}' onsubmit=\"event.preventDefault(); fetch('/save', {{ method: 'POST', body: n.value }})\">
+            <input id=n aria-label=Name><input aria-label=Address><button>{button}</button></form>"
+        )
+    };
+    let panel = |title, method| {
+        format!(
+            "<div><h2>{title}</h2><input id=n aria-label=Name>
+            <button onclick=\"fetch('/save', {{ method: '{method}', body: n.value }})\">Apply</button></div>"
+        )
+    };
+    let deleting_search = form("/", "Search").replace("POST", "DELETE");
+    for (html, button, risk) in [
+        (form("#", "Submit"), "Submit", Risk::Submit),
+        (form("javascript:void(0)", "Add"), "Add", Risk::Submit),
+        (form("/people", "Add"), "Add", Risk::Request),
+        (panel("Settings", "PUT"), "Apply", Risk::Submit),
+        (panel("You", "POST"), "Apply", Risk::Request),
+        (deleting_search, "Search", Risk::Request),
+    ] {
+        let mut page = Page::with(Options::default(), &html).await;
+        page.fill("Name", "Ada").await;
+        let obstacle = page.try_click(button).await.unwrap_err();
+        assert!(matches!(&obstacle, Obstacle::NeedsApproval(asked) if asked.risk == risk), "{html}: {obstacle:?}");
+        assert_eq!(page.site.writes(), []);
+        page.close().await;
+    }
+}
+
+#[tokio::test]
+async fn scripted_searches_and_filters_never_ask() {
+    let html = r##"<form action=# onsubmit="event.preventDefault(); fetch('/find', { method: 'POST', body: t.value })">
+        <input id=t aria-label=Town><input aria-label=Guests><button>Search</button></form>
+        <div><input id=p aria-label=Price><button onclick="fetch('/narrow', { method: 'POST', body: p.value })">Apply filters</button></div>
+        <div><input id=y aria-label=Year><button onclick="fetch('/year?' + y.value)">Apply</button></div>"##;
+    let mut page = Page::with(Options::default(), html).await;
+    for (field, text, button) in
+        [("Town", "Oslo", "Search"), ("Price", "250", "Apply filters"), ("Year", "1999", "Apply")]
+    {
+        page.fill(field, text).await;
+        page.click(button).await;
+    }
+    assert_eq!(posts(&page.site), ["Oslo", "250"]);
+    assert!(page.site.was_asked_for("/year?1999"));
+    page.close().await;
+}
+
+#[tokio::test]
+async fn typing_lets_only_the_fields_own_text_go_and_only_meanwhile() {
+    let html = r##"<script>const post = (path, body) => fetch(path, { method: 'POST', body })</script>
+        <input aria-label=Title onchange="post('/autosave', this.value)">
+        <input aria-label=Tag role=combobox oninput="post('/suggest', this.value)" onkeydown="event.key == 'Enter' && post('/tag', this.value)">"##;
+    let mut page = Page::with(Options::default(), html).await;
+    page.fill("Tag", "urgent").await;
+    assert!(is_stopped_request(page.try_on(Operation::PressEnter, "Tag", None).await));
+    page.fill("Title", "private words").await;
+    assert!(is_stopped_request(page.try_on(Operation::TypeText, "Tag", Some("later")).await));
+    assert!(posts(&page.site).contains(&"urgent".into()));
+    assert!(page.site.writes().iter().all(|write| write.path == "/suggest"));
+    page.close().await;
+}
+
+#[tokio::test]
+async fn picking_a_suggestion_for_a_journey_never_asks() {
+    let html = r##"<script>const post = () => fetch('/places', { method: 'POST', body: a.value + '-' + b.value })</script>
+        <input id=a aria-label=From role=combobox oninput=post()><input id=b aria-label=To role=combobox oninput=post()>
+        <ul role=listbox><li role=option onclick=post()>Bergen station</ul>"##;
+    let mut page = Page::with(Options::default(), html).await;
+    page.fill("From", "Oslo").await;
+    page.fill("To", "Bergen").await;
+    page.click("Bergen station").await;
+    assert!(posts(&page.site).contains(&"Oslo-Bergen".into()));
+    page.close().await;
+}
+
+#[tokio::test]
+async fn what_adverts_and_trackers_post_is_dropped_unasked() {
+    let html = r##"<input id=n aria-label=Note><iframe name=ad></iframe><form id=f method=post action=OTHER_SITE/ad target=ad></form>
+        <div onclick=f.submit()>More</div>
+        <div onclick="fetch('OTHER_SITE/track', { method: 'POST', mode: 'no-cors', body: n.value })">Less</div>"##;
+    let mut page = Page::with(Options::default(), html).await;
+    page.fill("Note", "private words").await;
+    page.click("More").await;
+    assert_eq!(page.click("Less").await.failed, []);
+    page.does(Operation::Done).await;
+    assert_eq!(page.site.writes(), []);
+    page.close().await;
+}
+
+#[tokio::test]
+async fn a_cookie_wall_that_posts_its_form_is_declined_unasked() {
+    let site = Site::start().await;
+    site.page(
+        "/",
+        r##"<button>Read</button><div style="position:fixed;inset:0;background:#0008"><form method=post action=/consent>
+        This site uses cookies. <button name=c value=all>Accept all</button> <button name=c value=none>Reject all</button></form></div>"##,
+    );
+    site.page("/consent", "<button>Read</button>");
+    let mut page = Page::at(site, "/", Options::default()).await;
+    assert_eq!(page.try_click("Read").await.unwrap_err(), Obstacle::Stale);
+    page.click("Read").await;
+    assert_eq!(posts(&page.site), ["c=none"]);
     page.close().await;
 }

@@ -116,3 +116,14 @@ async fn a_stale_proposal_is_never_executed() {
     assert!(!page.site.was_asked_for("/hit"));
     page.close().await;
 }
+
+#[tokio::test]
+async fn scrolling_up_undoes_scrolling_down() {
+    let mut page = Page::of("<p>Top</p><div style=height:5000px></div>").await;
+    page.does(Operation::ScrollDown).await;
+    assert!(page.snapshot.viewport.can_scroll_up && !page.snapshot.text.contains("Top"));
+    page.does(Operation::ScrollUp).await;
+    assert!(!page.snapshot.viewport.can_scroll_up);
+    page.shows("Top");
+    page.close().await;
+}

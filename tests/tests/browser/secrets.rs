@@ -42,7 +42,11 @@ async fn a_secret_is_typed_only_on_the_starting_site() {
 #[tokio::test]
 async fn a_password_stays_masked_when_the_page_reveals_it() {
     let mut page = Page::of("<input id=p type=password aria-label=Password value=prefilled><button onclick=\"p.type = 'text'\">Show</button>").await;
+    assert!(page.session.screenshot().await.unwrap().is_some());
     assert!(!format!("{:?}", page.click("Show").await).contains("prefilled"));
+    assert_eq!(page.session.screenshot().await.unwrap(), None);
+    page.fill("Password", "").await;
+    assert!(page.session.screenshot().await.unwrap().is_some());
     page.close().await;
 }
 

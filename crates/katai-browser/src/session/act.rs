@@ -11,7 +11,7 @@ use katai_page::text;
 use super::Session;
 use super::settle::{Expectation, Settled};
 use crate::error::{Error, Result};
-use crate::gate::{self, Forecast, Grant};
+use crate::gate::{self, Forecast, Grant, Scene};
 use crate::monitor::Stopped;
 use crate::outcome::{DialogKind, Effect, Obstacle, Outcome, Proposal, Unfit};
 use crate::secrets::Secrets;
@@ -94,12 +94,14 @@ impl Session {
         }
         let (mut step, grant) = self.check(before, action).await.map_err(stale_if_gone)?;
         self.passing_notices.clear();
+        let frame = step.target.as_ref().and_then(|target| self.frames.listed.get(self.frames.frame_of(target.id)));
+        let origins =
+            frame.map(|frame| &frame.url).into_iter().chain([&before.url]).map(|url| gate::origin(url)).collect();
+        let frame = frame.map(|frame| frame.id.clone());
         self.link.update(|state| {
             state.acting = true;
-            state.gate.begin(action.operation, grant);
+            state.gate.begin(action.operation, grant, Scene { frame: frame.clone(), origins });
         });
-        let frame = step.target.as_ref().map(|target| self.frames.frame_of(target.id));
-        let frame = frame.and_then(|frame| self.frames.listed.get(frame)).map(|frame| frame.id.clone());
         match &self.prompt {
             Some(prompt) => self.act_on_prompt(prompt, action, step.text.as_deref())?,
             None => match self.perform(&mut step).await {
@@ -153,10 +155,9 @@ impl Session {
             step.text = Some(secret.map_or_else(|| Ok(text.clone()), |name| self.resolve_secrets(text, name, &at))?);
         }
         let forecast = gate::forecast(&now, action, &target, &self.mask(&at));
-        let grant = |to: &str, approved| Some(Grant { to: gate::origin(to), approved, posted: false });
         let grant = match forecast {
             Forecast::Harmless => None,
-            Forecast::Search(destination) => grant(&destination, false),
+            Forecast::Search(destination) => Some(Grant::new(&destination, false)),
             Forecast::Needs(approval) => {
                 let may_open = self.link.state().gate.may_open(&approval.destination);
                 may_open.map_err(|refusal| Obstacle::Refused { url: approval.destination.clone(), refusal })?;
@@ -169,7 +170,7 @@ impl Session {
                         return Err(Obstacle::Stale.into());
                     }
                 }
-                grant(&approval.destination, true)
+                Some(Grant::new(&approval.destination, true))
             }
         };
         step.is_query = gate::is_query(&now, &target);
@@ -214,7 +215,7 @@ impl Session {
         let answer = self.ask(approval).await;
         self.link.update(|state| {
             if answer.is_ok() {
-                state.gate.grant = Some(Grant { to: gate::origin(&dialog.url), approved: true, posted: false });
+                state.gate.grant = Some(Grant::new(&dialog.url, true));
             }
             state.dialog.take().into_iter().for_each(|dialog| self.link.monitor.answer(state, dialog, answer.is_ok()));
             state.dialogs.retain(|_| answer.is_ok());
@@ -263,9 +264,23 @@ impl Session {
         }
         snapshot.notices.extend(notices.iter().cloned());
         self.passing_notices.extend(notices);
+        let mut failed = self.link.update(|state| std::mem::take(&mut state.traffic.failed));
+        failed.retain(|write| self.link.state().gate.is_own(&gate::origin(&write.url)));
+        for write in &mut failed {
+            write.url = text::tidy(&self.mask(&write.url), text::ROW_LIMIT);
+        }
         let switched_tab = self.link.state().tab().is_some_and(|now| now.target != tab);
         let diff = Diff::between(before, &snapshot);
-        Effect { snapshot: self.publish(snapshot), diff, pending, dialogs, downloads, switched_tab, declined_cookies }
+        Effect {
+            snapshot: self.publish(snapshot),
+            diff,
+            pending,
+            failed,
+            dialogs,
+            downloads,
+            switched_tab,
+            declined_cookies,
+        }
     }
 }
 

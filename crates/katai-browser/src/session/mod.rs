@@ -142,9 +142,9 @@ impl Session {
         Ok(false)
     }
 
-    /// The viewport as a JPEG, or `None` while the page shows a secret or waits on a dialog.
+    /// The viewport as a JPEG, or `None` while the page shows a secret or a password, or waits on a dialog.
     pub async fn screenshot(&mut self) -> Result<Option<Vec<u8>>> {
-        if self.shows_secret || self.link.state().dialog.is_some() {
+        if self.shows_secret || self.frames.reveals_password || self.link.state().dialog.is_some() {
             return Ok(None);
         }
         let capture = CaptureScreenshotParams {

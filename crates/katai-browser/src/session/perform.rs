@@ -11,6 +11,7 @@ use super::Session;
 use super::act::{Halt, Step};
 use super::settle::Expectation;
 use crate::error::{Error, Result};
+use crate::gate::Grant;
 use crate::input::Input;
 use crate::monitor::Stage;
 use crate::outcome::{Obstacle, Unfit};
@@ -116,9 +117,12 @@ impl Session {
     async fn fill(&mut self, step: &mut Step<'_>, target: &Element) -> Result<(), Halt> {
         let (id, text) = (target.id, step.text.clone().unwrap_or_default());
         let bad_value = Unfit::BadValue(step.action.text.clone().unwrap_or_default());
-        if !step.is_query || step.has_secret {
-            self.link.update(|state| state.gate.note_typed(&text, target.input));
-        }
+        self.link.update(|state| {
+            state.gate.begin_typing(id, &text);
+            if !step.is_query || step.has_secret {
+                state.gate.note_typed(id, &text, target.input);
+            }
+        });
         if target.input == InputKind::File {
             return self.upload(id, &text).await;
         }
@@ -232,9 +236,14 @@ impl Session {
         };
         let point = self.aim(holder, button).await?.map_err(|(_, cover)| covered(cover, self))?;
         self.arm(None, false).await?;
-        self.input()?.click(point, 1).await?;
+        // Declining may post the wall's own form, and must not use up what the step was granted.
+        let form = self.latest.as_deref().and_then(|page| page.form_of(page.element(button)?));
+        let declining = Grant::new(form.map_or(&self.frames.listed[holder].url, |form| &form.action), false);
+        let granted = self.link.update(|state| state.gate.grant.replace(declining));
+        sent(self.input()?.click(point, 1).await)?;
         step.declined_cookies = Some(name);
         let now = self.settle(Expectation::default()).await?.snapshot;
+        self.link.update(|state| state.gate.grant = granted);
         now.element(target)
             .filter(|now| step.target.as_ref().is_some_and(|then| then.name == now.name))
             .ok_or(Obstacle::Stale)?;

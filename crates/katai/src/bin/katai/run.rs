@@ -73,7 +73,7 @@ impl Setup {
             ..defaults
         };
         let recorder = args.record.as_deref().map(Recorder::create).transpose()?;
-        terminal::banner(task.goal());
+        terminal::banner(&task.shown_goal());
         if let Some(llm) = &task.llm {
             terminal::say(&format!("Page text goes to the LLM {} at {}", llm.model, llm.base_url));
         }

@@ -204,6 +204,13 @@ mod tests {
     }
 
     #[test]
+    fn the_limit_on_options_reaches_the_engine() {
+        let limit = |environment| settings(environment, &[]).engine(&ModelArgs::default()).unwrap().max_options;
+        assert_eq!(limit(&[("KATAI_MAX_OPTIONS", "24")]).map(usize::from), Some(24));
+        assert_eq!(limit(&[]), None);
+    }
+
+    #[test]
     fn the_file_cannot_point_the_environments_key_at_its_own_server() {
         let (key, server) = (("TEXT_MODEL_API_KEY", "k"), ("TEXT_MODEL_BASE_URL", "https://llm.example/v1"));
         assert!(settings(&[key], &[server]).llm().is_err());
