@@ -125,7 +125,9 @@ pub fn select(scope: &Node, selector: &str) -> impl Iterator<Item = Element> + u
 }
 
 pub fn labels(element: &Element) -> impl Iterator<Item = Element> + use<> {
-    any(element).labels().into_iter().flat_map(elements)
+    // Asking for a field's labels searches the whole document, which a table of tick boxes cannot afford.
+    let may_have_one = element.has_attribute("id") || matches(element, "label *");
+    may_have_one.then(|| any(element).labels()).flatten().into_iter().flat_map(elements)
 }
 
 /// Looks an id up in the document or shadow root that `near` is in.
