@@ -2,8 +2,8 @@
 
 pub mod action;
 pub mod diff;
-pub mod policy;
 pub mod laya;
+pub mod policy;
 pub mod snapshot;
 pub mod systemone;
 

@@ -110,13 +110,10 @@ impl<'a> Sim<'a> {
     }
 
     fn draw_form(&mut self) -> &'a FormKind {
-        let forms = &self.corpus.forms;
-
-        match self.weighted(&[2, 2, 6]) {
-            0 => *self.pick(&forms.iter().filter(|form| has_password(form)).collect::<Vec<_>>()),
-            1 => *self.pick(&forms.iter().filter(|form| form.common).collect::<Vec<_>>()),
-            _ => self.pick(forms),
-        }
+        let kinds: [fn(&FormKind) -> bool; 3] = [has_password, |form| form.common, |_| true];
+        let suits = kinds[self.weighted(&[2, 2, 6])];
+        let forms: Vec<&FormKind> = self.corpus.forms.iter().filter(|form| suits(form)).collect();
+        forms[self.rng.usize(..forms.len())]
     }
 
     /// Says what the goal wants in the form, and returns its fields.
