@@ -14,7 +14,7 @@ use crate::relations::{Relation, Subject, relate_all};
 use crate::scene::Scene;
 use crate::shortlist::{Candidate, candidates, shortlist};
 
-use crate::veto;
+use crate::veto::Veto;
 
 const STEPS_READ: usize = 6;
 const NOTICES_READ: usize = 2;
@@ -53,17 +53,13 @@ pub struct Offer {
 pub struct Briefer {
     matcher: Matcher,
     memory: Memory,
-    may_destroy: bool,
+    veto: Veto,
 }
 
 impl Briefer {
     pub fn new(goal: &str, lexicon: Arc<Lexicon>) -> Result<Self, GoalError> {
         let goal = Goal::parse(goal)?;
-        Ok(Self {
-            may_destroy: veto::may_destroy(&goal),
-            matcher: Matcher::new(goal, lexicon),
-            memory: Memory::default(),
-        })
+        Ok(Self { veto: Veto::new(&goal), matcher: Matcher::new(goal, lexicon), memory: Memory::default() })
     }
 
     pub fn goal(&self) -> &Goal {
@@ -115,7 +111,7 @@ impl Briefer {
                 )
                 .unzip();
         rows.iter_mut().zip(facts).for_each(|(row, facts)| row.facts = facts);
-        let offers = offers(snapshot, &listed, rows.len() - listed.len(), self.may_destroy);
+        let offers = offers(snapshot, &listed, rows.len() - listed.len(), &self.veto);
         Brief { relations: relate_all(goal, &subjects), word_count: goal.word_count(), rows, offers }
     }
 
@@ -149,7 +145,7 @@ impl Briefer {
     }
 }
 
-fn offers(snapshot: &Snapshot, listed: &[Candidate], first_row: usize, may_destroy: bool) -> Vec<Offer> {
+fn offers(snapshot: &Snapshot, listed: &[Candidate], first_row: usize, veto: &Veto) -> Vec<Offer> {
     let on_page = [
         (Operation::Done, true),
         (Operation::Blocked, true),
@@ -164,10 +160,9 @@ fn offers(snapshot: &Snapshot, listed: &[Candidate], first_row: usize, may_destr
         .map(|(operation, _)| Offer { row: 0, action: Action::new(operation) })
         .collect();
     let is_vetoed = |candidate: &Candidate| {
-        !may_destroy
-            && !candidate.element.is_typeable()
+        !candidate.element.is_typeable()
             && candidate.element.role.is_control()
-            && veto::destroys(candidate.text())
+            && veto.forbids(candidate.text())
             && !candidate.element.role.is_toggle()
     };
     for (row, candidate) in (first_row..).zip(listed).filter(|(_, candidate)| !is_vetoed(candidate)) {

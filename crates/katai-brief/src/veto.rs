@@ -1,38 +1,67 @@
-//! Whatever the model thinks, nothing is destroyed unless the goal speaks of destroying something.
+//! Whatever the model thinks, nothing is destroyed and nobody is signed out unless the goal speaks of that.
 
 use crate::goal::Goal;
 use crate::terms::{pieces, stem};
 
-/// The verbs with which a control's name says that it destroys.
-const DESTROYS: [&str; 8] = ["delete", "remove", "destroy", "erase", "purge", "wipe", "drop", "truncate"];
-/// Other words by which a goal may ask for that. The list errs towards allowing.
-const ALLOWS: &str = "deletion removal clear clean empty trash bin rid discard scrap ditch gone away out off cancel kill forget \
-    longer anymore revoke strike toss chuck close uninstall unlink unassign unsubscribe disconnect detach";
-
-pub fn destroys(name: &str) -> bool {
-    pieces(name).next().is_some_and(|first| DESTROYS.iter().any(|verb| verb.eq_ignore_ascii_case(first.text)))
+struct Rule {
+    /// How the names of such controls begin.
+    names: &'static [&'static str],
+    /// The words by which a goal may ask for it. The list errs towards allowing.
+    asked_by: &'static str,
 }
 
-pub fn may_destroy(goal: &Goal) -> bool {
-    let mut words =
-        (0..goal.word_count()).flat_map(|index| pieces(goal.word(index))).map(|piece| stem(&piece.text.to_lowercase()));
-    let allowing: Vec<u64> = ALLOWS.split_whitespace().chain(DESTROYS).map(stem).collect();
-    words.any(|word| allowing.contains(&word))
+const RULES: [Rule; 2] = [
+    Rule {
+        names: &["delete", "remove", "destroy", "erase", "purge", "wipe", "drop", "truncate"],
+        asked_by: "delete remove destroy erase purge wipe drop truncate deletion removal clear clean empty trash bin rid \
+            discard scrap ditch gone away out off cancel kill forget longer anymore revoke strike toss chuck close \
+            uninstall unlink unassign unsubscribe disconnect detach",
+    },
+    Rule {
+        names: &["log out", "log off", "sign out", "sign off", "logout", "logoff", "signout"],
+        asked_by: "out off logout logoff signout leave exit quit end session switch instead another different disconnect",
+    },
+];
+
+/// The beginnings of the names that this goal rules out.
+pub struct Veto(Vec<&'static str>);
+
+impl Veto {
+    pub fn new(goal: &Goal) -> Self {
+        let words = (0..goal.word_count()).flat_map(|index| pieces(goal.word(index)));
+        let said: Vec<u64> = words.map(|piece| stem(&piece.text.to_lowercase())).collect();
+        let is_asked = |rule: &&Rule| rule.asked_by.split_whitespace().any(|word| said.contains(&stem(word)));
+        Self(RULES.iter().filter(|rule| !is_asked(rule)).flat_map(|rule| rule.names).copied().collect())
+    }
+
+    pub fn forbids(&self, name: &str) -> bool {
+        self.0.iter().any(|start| {
+            let mut words = pieces(name);
+            start.split(' ').all(|word| words.next().is_some_and(|piece| piece.text.eq_ignore_ascii_case(word)))
+        })
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn forbids(goal: &str, name: &str) -> bool {
+        Veto::new(&Goal::parse(goal).unwrap()).forbids(name)
+    }
+
     #[test]
     fn only_a_goal_that_asks_may_destroy() {
-        let allows = |goal| may_destroy(&Goal::parse(goal).unwrap());
-        assert!(
-            ["Delete the draft", "take Rex out of the table", "get rid of it", "I want it gone"]
-                .into_iter()
-                .all(allows)
-        );
-        assert!(!["last page of students", "rename it to Pumps"].into_iter().any(allows));
-        assert!(destroys("Delete selected items") && !destroys("Deleted items") && !destroys("Drag and drop"));
+        for goal in ["Delete the draft", "take Rex out of the table", "get rid of it", "I want it gone"] {
+            assert!(!forbids(goal, "Delete selected items"), "{goal}");
+        }
+        let names = ["Delete selected items", "Deleted items", "Drag and drop"];
+        assert_eq!(names.map(|name| forbids("last page of students", name)), [true, false, false]);
+    }
+
+    #[test]
+    fn only_a_goal_that_asks_may_sign_out() {
+        assert_eq!(["Log out", "Sign-out", "Log in"].map(|name| forbids("log in as ada", name)), [true, true, false]);
+        assert!(!forbids("sign me out", "Logout"));
     }
 }
