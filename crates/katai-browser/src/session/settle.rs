@@ -63,6 +63,11 @@ fn is_navigating(state: &State) -> bool {
     }
 }
 
+/// A load or a request may begin while a quiet page is being read.
+fn has_stirred(state: &State) -> bool {
+    is_navigating(state) || state.traffic.deadline().is_some()
+}
+
 fn is_downloading(state: &State) -> bool {
     state.downloads.iter().any(|(_, download)| !download.complete)
 }
@@ -135,7 +140,7 @@ impl Session {
                     && (snapshot.busy || is_blank || expectation.before.is_some_and(unchanged));
                 if awaits_timer {
                     self.hooks(expectation.frame, "tick", (4 * TICK_MS).into()).await?;
-                } else if !is_navigating(&self.link.state()) {
+                } else if !has_stirred(&self.link.state()) {
                     let earlier = expectation.before.map_or(&[][..], |before| &before.notices);
                     if snapshot.notices.iter().all(|notice| earlier.contains(notice)) {
                         let came_and_went =
