@@ -1,0 +1,1 @@
+//! What Katai's local HTTP services share: who may call them, and how they stop.

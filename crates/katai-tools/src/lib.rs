@@ -1,0 +1,1 @@
+//! The table of commands that MCP and the shell share.
