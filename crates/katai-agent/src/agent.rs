@@ -1,5 +1,7 @@
 //! The loop: observe, predict, act.
 
+mod steer;
+
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -125,12 +127,18 @@ impl Agent {
 
     /// Closes what the session opened, and reports. An ending that the run reached itself wins over `ending`.
     pub async fn finish(self, ending: Ending) -> Report {
+        let (session, report) = self.conclude(ending);
+        session.close().await;
+        report
+    }
+
+    /// The same, but the session stays open for another goal.
+    pub fn conclude(self, ending: Ending) -> (Session, Report) {
         let ending = self.ending.unwrap_or(ending);
         let status = ending.status();
         let unknown = self.under_way.map(|step| format!(", during {step}, which may have taken effect"));
         let reason = self.session.secrets().mask(&format!("{ending}{}", unknown.unwrap_or_default()));
-        self.session.close().await;
-        self.task.events.finish(Report {
+        let report = self.task.events.finish(Report {
             ok: status == Status::Done,
             status,
             url: self.page.url.clone(),
@@ -138,7 +146,8 @@ impl Agent {
             steps: self.steps,
             elapsed_ms: self.started.elapsed().as_millis() as u64,
             reason: (status != Status::Done).then_some(reason),
-        })
+        });
+        (self.session, report)
     }
 
     async fn choose(&mut self) -> Result<Prediction, Ending> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use katai_browser::{Approval, Challenge, Obstacle};
 use katai_core::Operation;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::Error;
@@ -12,7 +13,7 @@ use crate::guard::Loop;
 use crate::truth::Doubt;
 use crate::value::Misfit;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Done,
@@ -98,7 +99,7 @@ fn listed(fields: &[(String, String)]) -> String {
     if fields.is_empty() { String::new() } else { format!(" ({})", fields.join(", ")) }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Step {
     pub operation: Operation,
     /// The control's name and role.
@@ -119,7 +120,7 @@ impl fmt::Display for Step {
 }
 
 /// What `katai run --json` prints.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Report {
     /// True only with [`Status::Done`].
     pub ok: bool,

@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use katai_browser::{Dialog, Download, Effect, Obstacle, Pending};
+use katai_browser::{Dialog, Diff, Download, Effect, Obstacle, Pending};
 use katai_core::{Action, Choice, Decision, Element, Operation, Ref, Snapshot};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::ending::{Report, Status, Step};
@@ -13,7 +14,7 @@ use crate::llm::LlmError;
 use crate::private::shown_text;
 use crate::truth::Doubt;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event<'a> {
     Started {
@@ -42,6 +43,7 @@ pub enum Event<'a> {
         change: &'a Change,
     },
     Noted {
+        #[schemars(with = "serde_json::Value")]
         note: &'a Note,
         message: String,
     },
@@ -50,7 +52,7 @@ pub enum Event<'a> {
     },
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Candidate {
     pub operation: Operation,
     #[serde(rename = "ref")]
@@ -69,9 +71,10 @@ impl Candidate {
 }
 
 /// What a step did to the page.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Change {
     pub summary: String,
+    pub diff: Diff,
     pub pending: Vec<Pending>,
     pub dialogs: Vec<Dialog>,
     pub downloads: Vec<Download>,
@@ -80,7 +83,7 @@ pub struct Change {
 
 impl From<Effect> for Change {
     fn from(Effect { diff, pending, dialogs, downloads, declined_cookies, .. }: Effect) -> Self {
-        Self { summary: diff.to_string(), pending, dialogs, downloads, declined_cookies }
+        Self { summary: diff.to_string(), diff, pending, dialogs, downloads, declined_cookies }
     }
 }
 

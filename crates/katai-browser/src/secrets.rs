@@ -53,9 +53,21 @@ impl Secrets {
         self.resolve(text).map(drop)
     }
 
+    /// For a session's next goal: only these values can be typed from now on. Earlier ones stay masked.
+    pub fn replace<'a>(&self, values: impl IntoIterator<Item = (&'a String, &'a String)>) {
+        let mut known = self.known();
+        known.values.clear();
+        values.into_iter().for_each(|(name, value)| known.learn(name, value));
+    }
+
     /// Replaces the value of each secret looked up so far by its `{{name}}`, also where it is URL- or JSON-encoded.
     pub fn mask(&self, text: &str) -> String {
         self.known().mask(text).unwrap_or_else(|| text.to_owned())
+    }
+
+    /// Masks `value` from now on. It has no name, so it can never be typed.
+    pub(crate) fn conceal(&self, value: &str, placeholder: &str) {
+        self.known().hide(value, placeholder);
     }
 
     pub(crate) fn resolve(&self, text: &str) -> Result<String, String> {
@@ -96,10 +108,7 @@ impl Secrets {
             return Some(value.clone());
         }
         let value = (self.lookup)(name).filter(|value| !value.is_empty())?;
-        let mut known = self.known();
-        known.values.push((name.to_owned(), value.clone()));
-        known.spellings.extend(spellings(&value).into_iter().map(|spelling| (spelling, format!("{{{{{name}}}}}"))));
-        known.spellings.sort_by_key(|(spelling, _)| std::cmp::Reverse(spelling.len()));
+        self.known().learn(name, &value);
         Some(value)
     }
 
@@ -109,6 +118,16 @@ impl Secrets {
 }
 
 impl Known {
+    fn hide(&mut self, value: &str, placeholder: &str) {
+        self.spellings.extend(spellings(value).into_iter().map(|spelling| (spelling, placeholder.to_owned())));
+        self.spellings.sort_by_key(|(spelling, _)| std::cmp::Reverse(spelling.len()));
+    }
+
+    fn learn(&mut self, name: &str, value: &str) {
+        self.values.push((name.to_owned(), value.to_owned()));
+        self.hide(value, &format!("{{{{{name}}}}}"));
+    }
+
     /// `None` when there is nothing to mask. Placeholders already in the text are left as they are.
     fn mask(&self, text: &str) -> Option<String> {
         if !text.contains('…') && !self.spellings.iter().any(|(spelling, _)| text.contains(spelling)) {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::snapshot::Ref;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Operation {
     Click,
@@ -79,6 +80,7 @@ impl fmt::Display for Operation {
 
 /// One whole step: an operation with its target.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Action {
     pub operation: Operation,
     /// For PRESS_ENTER, the field to press it in; without one, whatever has the focus.
@@ -102,6 +104,7 @@ impl Action {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Choice {
     /// A typing action has no text when the goal gives no value for its field.
     pub action: Action,
@@ -110,6 +113,7 @@ pub struct Choice {
 
 /// A distribution over whole actions, likeliest first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Decision {
     pub choices: Vec<Choice>,
 }

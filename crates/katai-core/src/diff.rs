@@ -11,6 +11,7 @@ use crate::snapshot::{Element, Notice, Ref, Snapshot, State};
 const INCIDENTAL: State = State::FOCUSED.union(State::OFF_SCREEN).union(State::NEEDS_HOVER).union(State::HOVERABLE);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Diff {
     /// The new address, if it changed.

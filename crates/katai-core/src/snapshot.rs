@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// The whole page, frames merged, not only the part on screen.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Snapshot {
     pub url: String,
@@ -52,6 +53,7 @@ fn lookup<T>(table: &[T], index: Option<u32>) -> Option<&T> {
 
 /// Names one node for as long as it lives. A session never gives the same ref to another node, in any document.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Ref(pub u32);
 
 impl fmt::Display for Ref {
@@ -62,6 +64,7 @@ impl fmt::Display for Ref {
 
 /// A control, or a heading or passage that can be scrolled to, hovered or double-clicked.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Element {
     pub id: Ref,
@@ -100,6 +103,7 @@ impl Element {
 
 /// ARIA roles, folded to those that change how an element is used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Link,
@@ -161,6 +165,7 @@ impl Role {
 
 /// What an editable element takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum InputKind {
     #[default]
@@ -184,6 +189,7 @@ pub enum InputKind {
 
 /// A set of yes-or-no facts about an element.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct State(u32);
 
 bitflags::bitflags! {
@@ -223,6 +229,7 @@ bitflags::bitflags! {
 
 /// The landmark that an element sits in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Region {
     #[default]
@@ -237,6 +244,7 @@ pub enum Region {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Rect {
     pub x: f32,
     pub y: f32,
@@ -245,6 +253,7 @@ pub struct Rect {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Form {
     pub name: String,
@@ -257,12 +266,14 @@ pub struct Form {
 
 /// A message that the page shows: an alert, a toast, a status line or a field's error.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Notice {
     pub kind: NoticeKind,
     pub text: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum NoticeKind {
     Error,
@@ -271,6 +282,7 @@ pub enum NoticeKind {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Viewport {
     pub width: f32,

@@ -15,6 +15,6 @@ mod sample;
 pub use engine::{Engine, Episode, Listing, ModelInfo, checkpoints};
 pub use error::{Error, Result};
 pub use http::http_config;
-pub use hub::Hub;
+pub use hub::{Hub, Progress};
 pub use options::{BUILTIN, Device, EngineOptions, Kernel, Precision, UnknownName};
 pub use sample::Verification;

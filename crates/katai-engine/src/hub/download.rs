@@ -147,6 +147,7 @@ impl Download<'_> {
         let bar = ProgressBar::with_draw_target(whole.body().content_length(), target)
             .with_style(style.expect("the template is valid"))
             .with_message(self.file.path.clone());
+        self.hub.progress.follow(&bar);
         let (mut whole, mut attempt) = (Some(whole), 1);
         loop {
             let mut had = partial.metadata().map_err(at(path))?.len();

@@ -2,12 +2,14 @@
 
 mod alias;
 mod download;
+mod progress;
 mod source;
 
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs};
 
 pub use self::alias::{ALIASES, Alias, RULES_SOURCE};
+pub use self::progress::Progress;
 pub use self::source::Source;
 use crate::Result;
 
@@ -18,6 +20,7 @@ pub struct Hub {
     /// Sent to the endpoint, and never to where it redirects.
     pub token: Option<String>,
     pub offline: bool,
+    pub progress: Progress,
 }
 
 /// One file of a repository.
@@ -47,6 +50,7 @@ impl Hub {
             endpoint: text("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into()),
             cache: path("HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
             token: token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty()),
+            progress: Progress::default(),
             offline: text("HF_HUB_OFFLINE").is_some_and(|on| ["1", "on", "yes", "true"].contains(&&*on.to_lowercase())),
         }
     }

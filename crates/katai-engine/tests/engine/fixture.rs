@@ -129,6 +129,7 @@ impl Checkpoint {
             checkpoint: self.path().to_str().unwrap().into(),
             max_options: NonZeroUsize::new(max_options),
             hub: Hub {
+                progress: Default::default(),
                 endpoint: "http://127.0.0.1".into(),
                 cache: self.path().join("cache"),
                 token: None,
