@@ -47,11 +47,8 @@ fn javascript(files: &[PathBuf], tools: &Path) -> Result<()> {
     npm_ci(tools)?;
     let installed = |name: &str| which::which_in(name, Some(tools.join("node_modules/.bin")), root()).map(command);
     installed("eslint")?.arg("--config").arg(tools.join("eslint.config.mjs")).args(["--max-warnings", "0"]).run()?;
+    npm_ci(root())?;
     for project in files.iter().filter(|file| file.ends_with("tsconfig.json") && !is_test(file)) {
-        let folder = root().join(project.with_file_name(""));
-        if folder.join("package.json").exists() {
-            npm_ci(&folder)?;
-        }
         installed("tsc")?.args(["--noEmit", "--project"]).arg(project).run()?;
     }
     Ok(())

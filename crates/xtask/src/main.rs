@@ -29,8 +29,8 @@ enum Task {
     },
     /// Check formatting, lints and types in every language
     Lint,
-    /// Rebuild the page module that katai-browser embeds
-    Dist,
+    /// Rebuild the generated files that the crates embed
+    Dist(dist::Args),
     /// Rebuild the built-in model's data and weights from a seed
     Model(model::Args),
     /// Measure speed
@@ -50,7 +50,7 @@ fn main() -> Result<()> {
         Task::Demo => demo(),
         Task::Test { args } => test(&args),
         Task::Lint => lint::run(),
-        Task::Dist => dist::run(),
+        Task::Dist(args) => dist::run(args),
         Task::Model(args) => model::run(args),
         Task::Bench(args) => bench::run(args),
         Task::Soak { runs, seed } => soak(runs, seed),
