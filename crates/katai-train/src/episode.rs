@@ -17,18 +17,29 @@ pub struct Turn {
     pub taken: Action,
     /// Fields for which the goal has no value.
     pub valueless: Vec<Ref>,
+    /// A wrong action that the player proposed, whether or not it was taken.
+    pub error: Option<Action>,
 }
 
 impl fmt::Display for Episode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.goal)?;
-        for Turn { snapshot, taken, right, .. } in &self.turns {
-            write!(f, "  {} {}", if right.contains(taken) { ' ' } else { '!' }, taken.operation)?;
-            if let Some(target) = taken.target.and_then(|id| snapshot.element(id)) {
-                write!(f, " {} {:?}", target.role.as_str(), target.name)?;
+        for Turn { snapshot, taken, right, error, .. } in &self.turns {
+            let expected = if right.contains(taken) { taken } else { &right[0] };
+            match error.as_ref().or(Some(taken).filter(|taken| !right.contains(taken))) {
+                Some(error) => writeln!(f, "  ! {}, not {}", describe(snapshot, error), describe(snapshot, expected))?,
+                None => writeln!(f, "    {}", describe(snapshot, taken))?,
             }
-            writeln!(f, "{}", taken.text.as_ref().map_or(String::new(), |text| format!(" <- {text:?}")))?;
         }
         Ok(())
     }
+}
+
+fn describe(snapshot: &Snapshot, action: &Action) -> String {
+    let target = action.target.and_then(|id| snapshot.element(id)).map(|target| {
+        let name = if target.name.is_empty() { &target.hint } else { &target.name };
+        format!(" {} {name:?}", target.role.as_str())
+    });
+    let text = action.text.as_ref().map(|text| format!(" <- {text:?}"));
+    format!("{}{}{}", action.operation, target.unwrap_or_default(), text.unwrap_or_default())
 }

@@ -4,12 +4,12 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use katai_brief::{Brief, Briefer, Lexicon, is_search_field};
-use katai_core::{Action, Element, Operation, State};
+use katai_core::{Action, Element, Operation, Role, State};
 
 use crate::episode::{Episode, Turn};
 use crate::shard::ROW_MULTIPLE;
 
-const DEAD_END_SHARE: f32 = 0.1;
+const DEAD_END_SHARE: f32 = 0.03;
 
 pub struct Example {
     pub brief: Brief,
@@ -34,7 +34,7 @@ pub fn examples(
         }
         let example = example(&mut briefer, turn, limit)?;
         examples.push(example.right.contains(&true).then_some(example));
-        if let Some(stuck) = (rng.f32() < DEAD_END_SHARE).then(|| dead_end(turn)).flatten() {
+        if let Some(stuck) = (index > 0 && rng.f32() < DEAD_END_SHARE).then(|| dead_end(turn)).flatten() {
             examples.push(Some(self::example(&mut briefer, &stuck, limit)?));
         }
     }
@@ -90,11 +90,11 @@ fn dead_end(turn: &Turn) -> Option<Turn> {
         _ if is_search_field(&snapshot, element) && element.value.is_empty() && !turn.taken.operation.types() => {
             Some(Action::on(Operation::TypeText, element.id))
         }
-        _ if element.is(State::COLLAPSED) && element.conceals.is_empty() => {
+        _ if element.is(State::COLLAPSED) && element.conceals.is_empty() || element.role == Role::Tab => {
             Some(Action::on(Operation::Click, element.id))
         }
         _ => None,
     });
-    let right = looks.chain([Action::new(Operation::Blocked)]).collect();
-    Some(Turn { snapshot, right, taken: turn.taken.clone(), valueless: Vec::new() })
+    let right = looks.chain([Operation::Blocked, Operation::Back].map(Action::new)).collect();
+    Some(Turn { snapshot, right, taken: turn.taken.clone(), valueless: Vec::new(), error: None })
 }

@@ -62,6 +62,33 @@ impl Pattern {
         self.0.len()
     }
 
+    /// The slots that any of its expansions may fill.
+    pub fn slots(&self) -> Vec<&str> {
+        let mut slots = Vec::new();
+        for part in self.0.iter().flatten() {
+            match part {
+                Part::Text(_) => {}
+                Part::Slot(slot) => slots.push(slot.as_str()),
+                Part::Group(group) => slots.extend(group.slots()),
+            }
+        }
+        slots
+    }
+
+    /// One of its alternatives.
+    pub fn nth(&self, index: usize) -> Self {
+        Self(vec![self.0[index].clone()])
+    }
+
+    /// The same, with only the first alternative of each choice.
+    pub fn plainest(&self) -> Self {
+        let plain = |part: &Part| match part {
+            Part::Group(group) => Part::Group(group.plainest()),
+            other => other.clone(),
+        };
+        Self(self.0.iter().take(1).map(|parts| parts.iter().map(plain).collect()).collect())
+    }
+
     /// One expansion, or `None` if it met a slot that `fill` has no text for.
     pub fn expand(&self, rng: &mut Rng, fill: &mut dyn FnMut(&mut Rng, &str) -> Option<String>) -> Option<String> {
         let index = (self.count() > 0).then(|| rng.usize(..self.count()))?;

@@ -5,8 +5,8 @@ use katai_core::{Action, InputKind, NoticeKind, Operation, Region, Role, State};
 use super::Sim;
 use super::acting::{click, enter, select, typing};
 use super::stage::{Id, Item};
-use super::words::slug;
 use crate::corpus::Kind;
+use crate::wording::slug;
 
 const MASK: &str = "••••••••";
 

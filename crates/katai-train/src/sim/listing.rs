@@ -6,8 +6,8 @@ use super::Sim;
 use super::acting::click;
 use super::site::SearchBox;
 use super::stage::{Id, Item};
-use super::words::capitalise;
 use crate::corpus::{Kind, Record};
+use crate::wording::capitalise;
 
 /// A kind of record, as this site words it.
 pub struct Subject<'a> {

@@ -5,7 +5,7 @@ use katai_core::{Action, Operation, Region, Role, State};
 use super::Sim;
 use super::acting::{click, enter};
 use super::stage::{Id, Item};
-use super::words::{capitalise, slug};
+use crate::wording::{capitalise, slug};
 
 #[derive(Default)]
 pub struct Site {

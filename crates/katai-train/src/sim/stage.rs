@@ -313,6 +313,7 @@ impl Stage {
                 taken: resolve(&beat.taken),
                 right: beat.right.iter().map(resolve).collect(),
                 valueless: beat.valueless.iter().map(|&id| self.reference(&beat.view, id)).collect(),
+                error: None,
             }
         };
         self.beats.iter().enumerate().map(turn).collect()

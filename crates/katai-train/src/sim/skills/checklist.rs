@@ -5,7 +5,7 @@ use katai_core::{Action, Operation, Region, Role, State};
 use crate::sim::Sim;
 use crate::sim::acting::{click, enter, typing};
 use crate::sim::stage::{Id, Item};
-use crate::sim::words::slug;
+use crate::wording::slug;
 
 const NOUNS: [&str; 7] = ["task", "task", "item", "todo", "reminder", "entry", "to-do"];
 const VIEWS: [&str; 3] = ["view_all", "view_open", "view_done"];
@@ -202,7 +202,7 @@ impl Checklist {
         let lower = sim.chance(0.35);
         let names = sim.distinct(count, &taken, |sim| {
             let mut name = sim.sample_any(&["chore", "chore", "chore", "chore", "phrase", "title"]);
-            while count > 1 && sim.quoting < 1.0 && name.contains(" and ") {
+            while count > 1 && sim.author.quoting < 1.0 && name.contains(" and ") {
                 name = sim.sample("chore");
             }
             if lower { name.to_lowercase() } else { name }

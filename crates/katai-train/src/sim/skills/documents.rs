@@ -8,7 +8,7 @@ use crate::sim::acting::{click, typing};
 use crate::sim::form::{Field, Plan, Want};
 use crate::sim::site::SearchBox;
 use crate::sim::stage::{Id, Item};
-use crate::sim::words::slug;
+use crate::wording::slug;
 
 pub fn search_only(sim: &mut Sim) {
     if sim.starts_on_own_page(0.3) {

@@ -5,7 +5,7 @@ use katai_core::{InputKind, Role, State};
 use crate::sim::Sim;
 use crate::sim::acting::click;
 use crate::sim::stage::Item;
-use crate::sim::words::capitalise;
+use crate::wording::capitalise;
 
 pub fn card(sim: &mut Sim) {
     let shopping = sim.chance(0.4);

@@ -7,7 +7,7 @@ use crate::sim::Sim;
 use crate::sim::acting::click;
 use crate::sim::form::{Field, Plan};
 use crate::sim::listing::{Layout, Subject};
-use crate::sim::words::capitalise;
+use crate::wording::capitalise;
 
 pub fn list(sim: &mut Sim) {
     let subject = sim.draw_subject();

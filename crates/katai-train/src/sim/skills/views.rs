@@ -8,7 +8,7 @@ use crate::sim::acting::{click, select};
 use crate::sim::form::{Field, Plan, Want};
 use crate::sim::listing::{Layout, Listing, Subject};
 use crate::sim::stage::{Id, Item};
-use crate::sim::words::{capitalise, slug};
+use crate::wording::{capitalise, slug};
 
 pub fn filter(sim: &mut Sim) {
     let subject = Subject { arranged: true, ..sim.draw_subject() };

@@ -1,0 +1,87 @@
+//! Apps that are described in `sketches/`, played as working sites.
+
+mod aim;
+mod expert;
+mod map;
+mod parse;
+mod play;
+mod react;
+mod records;
+mod render;
+mod route;
+mod script;
+mod site;
+mod syntax;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use fastrand::Rng;
+
+use self::map::Map;
+pub use self::play::Player;
+use self::play::Run;
+use self::syntax::{Sketch, Task, Verb, Wording};
+use crate::corpus::Corpus;
+use crate::episode::Episode;
+
+const IMPOSSIBLE_SHARE: f32 = 0.035;
+const SECOND_TASK_SHARE: f32 = 0.1;
+const BURIED_SHARE: f32 = 0.35;
+const CHECKS_A_WORDING: u64 = 8;
+
+pub struct App {
+    sketch: Sketch,
+    map: Map,
+    no_task: Task,
+}
+
+impl App {
+    pub fn load(path: &Path) -> Result<Self> {
+        let text = std::fs::read_to_string(path).with_context(|| format!("reading {}", path.display()))?;
+        let mut sketch = parse::parse(&path.display().to_string(), &text).map_err(|lines| anyhow!(lines.join("\n")))?;
+        Ok(Self { map: Map::survey(&mut sketch), sketch, no_task: Task::default() })
+    }
+
+    /// The episode for a seed, unless its draw does not work out.
+    pub fn episode(&self, corpus: &Corpus, seed: u64, player: Player) -> Option<Episode> {
+        let mut rng = Rng::with_seed(seed);
+        let draw = |rng: &mut Rng| {
+            let task = rng.choice(&self.sketch.tasks)?;
+            Some((task, rng.choice(&task.wordings)?))
+        };
+        let mut tasks = Vec::from_iter(draw(&mut rng).filter(|_| rng.f32() >= IMPOSSIBLE_SHARE));
+        let second = draw(&mut rng).filter(|second| tasks.first().is_some_and(|first| can_follow(*first, *second)));
+        tasks.extend(second.filter(|_| rng.f32() < SECOND_TASK_SHARE));
+        let play = |buries: bool| {
+            let mut run = Run::begin(self, corpus, &tasks, rng.clone()).ok()?;
+            if buries {
+                run.bury();
+            }
+            run.play(player).ok()
+        };
+        // Not every list can be searched.
+        (rng.clone().f32() < BURIED_SHARE).then(|| play(true)).flatten().or_else(|| play(false))
+    }
+
+    /// What stops each task from being played, if that happens often.
+    pub fn problems(&self, corpus: &Corpus) -> Vec<String> {
+        let problem = |task: &Task, wording: &Wording| {
+            let play =
+                |seed| Run::begin(self, corpus, &[(task, wording)], Rng::with_seed(seed))?.play(Player::Faultless);
+            let errors: Vec<String> = (0..CHECKS_A_WORDING).filter_map(|seed| play(seed).err()).collect();
+            errors.into_iter().nth(1).map(|error| (task.line, error))
+        };
+        let wordings = self.sketch.tasks.iter().flat_map(|task| task.wordings.iter().map(move |it| (task, it)));
+        let problems: BTreeMap<usize, String> = wordings.filter_map(|(task, wording)| problem(task, wording)).collect();
+        problems.iter().map(|(line, error)| format!("{}:{line}: {error}", self.sketch.file)).collect()
+    }
+}
+
+/// Each is about one record, and the second can be begun from anywhere.
+fn can_follow(first: (&Task, &Wording), second: (&Task, &Wording)) -> bool {
+    let is_simple = |wording: &Wording| wording.text.slots().iter().all(|slot| !slot.ends_with(['2', '3']));
+    let travels = second.0.steps.first().is_some_and(|step| matches!(step.verb, Verb::At(_)));
+    travels && !second.1.is_here && first.0.line != second.0.line && is_simple(first.1) && is_simple(second.1)
+}
