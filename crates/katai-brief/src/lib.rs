@@ -12,6 +12,7 @@ mod matcher;
 mod memory;
 mod relations;
 mod scene;
+mod search;
 mod shortlist;
 mod terms;
 mod veto;
@@ -22,6 +23,9 @@ pub use goal::{Goal, GoalError, quotations};
 pub use lexicon::{Lexicon, LexiconError};
 pub use memory::{heading, is_search_field};
 pub use relations::{RELATION_COUNT, Relation};
+pub use search::search;
 
 /// Raised whenever a brief changes meaning, so that weights trained on another layout are refused.
 pub const FORMAT: u32 = 1;
+/// How many of a page's elements the model reads.
+pub const SHORTLIST: usize = 56;

@@ -10,6 +10,9 @@ from safetensors.torch import save_file
 from transformers import AutoModel, AutoTokenizer
 
 BASE_MODEL = "ibm-granite/granite-embedding-small-english-r2"
+# Only its list of words is used: the base model splits many everyday ones.
+WORD_LIST = "google-bert/bert-base-uncased"
+SKETCHES = Path(__file__).parent.parent / "sketches"
 DATA = Path(__file__).parent.parent / "data"
 WIDTH = 160
 UNIT = 400  # The stored length of each vector; `Lexicon` divides by it.
@@ -29,11 +32,19 @@ def vocabulary(tokens: list[str]) -> list[str]:
     return list(dict.fromkeys([*MARKS, *"0123456789", *(word for word, _ in counts.most_common()), *whole_words]))
 
 
+def rarer_words() -> list[str]:
+    listed = {token for token in AutoTokenizer.from_pretrained(WORD_LIST).get_vocab() if re.fullmatch("[a-z]+", token)}
+    names = r"\{\w+\}|>\w+|^(?:page|part|popup|dialog|panel|table|let| +use| +at| *) \w+"
+    texts = (re.sub(names, " ", path.read_text(), flags=re.MULTILINE) for path in SKETCHES.glob("*.txt"))
+    return sorted(listed | {word for text in texts for word in re.findall("[a-z]{3,}", text.lower())})
+
+
 @torch.inference_mode()
 def distil() -> tuple[list[str], torch.Tensor]:
     tokenizer = AutoTokenizer.from_pretrained(BASE_MODEL)
     model = AutoModel.from_pretrained(BASE_MODEL, dtype=torch.float32)
-    words = vocabulary(list(tokenizer.get_vocab()))
+    common = vocabulary(list(tokenizer.get_vocab()))
+    words = list(dict.fromkeys(common + rarer_words()))
     spaced = [f" {word}" for word in words]
     lengths = torch.tensor([len(ids) for ids in tokenizer(spaced)["input_ids"]])
     vectors = torch.empty(len(words), model.config.hidden_size)
@@ -44,8 +55,9 @@ def distil() -> tuple[list[str], torch.Tensor]:
 
     # Half-whitening spreads the vectors out, so that unrelated words have a cosine near zero.
     vectors = torch.nn.functional.normalize(vectors)
-    left, strengths, _ = torch.linalg.svd(vectors - vectors.mean(0), full_matrices=False)
-    vectors = torch.nn.functional.normalize(left[:, :WIDTH] * strengths[:WIDTH].sqrt())
+    vectors -= vectors[: len(common)].mean(0)
+    _, strengths, axes = torch.linalg.svd(vectors[: len(common)], full_matrices=False)
+    vectors = torch.nn.functional.normalize(vectors @ axes[:WIDTH].T / strengths[:WIDTH].sqrt())
     return ["<pad>", "<unk>", *words], torch.cat([torch.zeros(2, WIDTH), vectors])
 
 

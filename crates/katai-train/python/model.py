@@ -125,6 +125,13 @@ class Model(nn.Module):
         self.operations = nn.Linear(shape.width, OPERATIONS)
         self.pointer = Pointer(shape)
 
+    @classmethod
+    def exported(cls, tensors: dict[str, Tensor], metadata: dict[str, str]) -> "Model":
+        shape = Shape(**{name: int(size) for name, size in metadata.items() if name != "format"})
+        model = cls(shape, tensors["lexicon.vectors"])
+        model.restore(tensors)
+        return model.eval()
+
     def restore(self, exported: dict[str, Tensor]) -> None:
         self.load_state_dict({name: tensor for name, tensor in exported.items() if not name.startswith("lexicon.")})
 

@@ -34,6 +34,15 @@ def read(shard: Path, device: torch.device) -> Iterator[Batch]:
         yield Batch.unpack(stored[index], device)
 
 
+def read_all(folder: Path) -> list[Batch]:
+    return [batch for shard in sorted(folder.glob("*.safetensors")) for batch in read(shard, torch.device("cpu"))]
+
+
+def metadata_of(path: Path) -> dict[str, str]:
+    with safe_open(path, "pt") as file:
+        return dict(file.metadata())
+
+
 def stream(folder: Path, device: torch.device) -> Iterator[Batch]:
     """Always the shard read least often, so that shards written while training runs are used too."""
     reads: dict[Path, int] = {}
@@ -102,8 +111,8 @@ def optimisers(model: Model) -> list[torch.optim.Optimizer]:
 
 
 def export(model: Model, args: argparse.Namespace) -> None:
-    with safe_open(next(args.shards.glob("*.safetensors")), "pt") as shard:
-        metadata = shard.metadata() | {name: str(value) for name, value in asdict(model.shape).items()}
+    metadata = {name: str(value) for name, value in asdict(model.shape).items()}
+    metadata["format"] = metadata_of(next(args.shards.glob("*.safetensors")))["format"]
     weights = {name: tensor.half().cpu() for name, tensor in model.state_dict().items()}
     partial = args.out.with_suffix(".partial")
     save_file(weights | load_file(args.lexicon), partial, metadata)

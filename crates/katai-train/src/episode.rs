@@ -2,13 +2,16 @@
 
 use std::fmt;
 
-use katai_core::{Action, Ref, Snapshot};
+use katai_core::{Action, Operation, Ref, Snapshot};
+use serde::Deserialize;
 
+#[derive(Deserialize)]
 pub struct Episode {
     pub goal: String,
     pub turns: Vec<Turn>,
 }
 
+#[derive(Deserialize)]
 pub struct Turn {
     pub snapshot: Snapshot,
     /// Every correct action. Typing carries the text as the goal spells it, or none when the goal lacks it.
@@ -16,16 +19,26 @@ pub struct Turn {
     /// What was done, which may be a mistake to recover from.
     pub taken: Action,
     /// Fields for which the goal has no value.
+    #[serde(default)]
     pub valueless: Vec<Ref>,
     /// A wrong action that the player proposed, whether or not it was taken.
     pub error: Option<Action>,
+}
+
+/// Two links to one address are the same action.
+pub fn is_same(page: &Snapshot, a: &Action, b: &Action) -> bool {
+    let address = |action: &Action| {
+        let href = &page.element(action.target.filter(|_| action.operation == Operation::Click)?)?.href;
+        (!href.is_empty() && !href.ends_with('#') && !href.starts_with("javascript:")).then_some(href)
+    };
+    a == b || address(a).is_some_and(|href| Some(href) == address(b))
 }
 
 impl fmt::Display for Episode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.goal)?;
         for Turn { snapshot, taken, right, error, .. } in &self.turns {
-            let expected = if right.contains(taken) { taken } else { &right[0] };
+            let expected = right.first().filter(|_| !right.contains(taken)).unwrap_or(taken);
             match error.as_ref().or(Some(taken).filter(|taken| !right.contains(taken))) {
                 Some(error) => writeln!(f, "  ! {}, not {}", describe(snapshot, error), describe(snapshot, expected))?,
                 None => writeln!(f, "    {}", describe(snapshot, taken))?,

@@ -6,10 +6,8 @@ use std::sync::Arc;
 use katai_brief::{Brief, Briefer, Lexicon, is_search_field};
 use katai_core::{Action, Element, Operation, Role, State};
 
-use crate::episode::{Episode, Turn};
+use crate::episode::{Episode, Turn, is_same};
 use crate::shard::ROW_MULTIPLE;
-
-const DEAD_END_SHARE: f32 = 0.03;
 
 pub struct Example {
     pub brief: Brief,
@@ -19,48 +17,44 @@ pub struct Example {
     pub values: Vec<(usize, Option<RangeInclusive<usize>>)>,
 }
 
-/// An example for each turn and for some dead ends, with `None` where the shortlist missed every right action. Nothing if the goal cannot be read.
+/// An example for each turn, and one for a dead end where `is_stuck` says. Nothing if the goal cannot be read.
 pub fn examples(
     episode: &Episode,
     lexicon: &Arc<Lexicon>,
     limit: usize,
-    rng: &mut fastrand::Rng,
-) -> Option<Vec<Option<Example>>> {
+    mut is_stuck: impl FnMut() -> bool,
+) -> Option<Vec<Example>> {
     let mut briefer = Briefer::new(&episode.goal, lexicon.clone()).ok()?;
     let mut examples = Vec::new();
     for (index, turn) in episode.turns.iter().enumerate() {
         if let Some(previous) = index.checked_sub(1).map(|index| &episode.turns[index]) {
             briefer.record(&previous.snapshot, &previous.taken, &turn.snapshot);
         }
-        let example = example(&mut briefer, turn, limit)?;
-        examples.push(example.right.contains(&true).then_some(example));
-        if let Some(stuck) = (index > 0 && rng.f32() < DEAD_END_SHARE).then(|| dead_end(turn)).flatten() {
-            examples.push(Some(self::example(&mut briefer, &stuck, limit)?));
+        examples.push(example(&mut briefer, turn, limit));
+        if let Some(stuck) = (index > 0 && is_stuck()).then(|| dead_end(turn)).flatten() {
+            examples.push(example(&mut briefer, &stuck, limit));
         }
     }
     Some(examples)
 }
 
-fn example(briefer: &mut Briefer, turn: &Turn, limit: usize) -> Option<Example> {
+fn example(briefer: &mut Briefer, turn: &Turn, limit: usize) -> Example {
     let mut brief = briefer.brief(&turn.snapshot, limit, None);
     // Rows that would be padding may as well be elements.
     let spare = brief.rows.len().next_multiple_of(ROW_MULTIPLE) - brief.rows.len();
     if spare > 0 && turn.snapshot.elements.len() > limit {
         brief = briefer.brief(&turn.snapshot, limit + spare, None);
     }
-    let address = |action: &Action| {
-        let element = turn.snapshot.element(action.target?)?;
-        (action.operation == Operation::Click && !element.href.is_empty()).then_some(&element.href)
-    };
-    let answers = |offer: &Action, right: &Action| {
-        let same_target = offer.target == right.target && (offer.operation.types() || offer.text == right.text);
-        offer.operation == right.operation
-            && (same_target || address(offer).is_some_and(|href| Some(href) == address(right)))
+    let answers = |offer: &Action, right: &Action| match offer.operation.types() {
+        true => offer.operation == right.operation && offer.target == right.target,
+        false => is_same(&turn.snapshot, offer, right),
     };
     let mut values = Vec::new();
     for offer in brief.offers.iter().filter(|offer| offer.action.operation == Operation::TypeText) {
         match turn.right.iter().find(|right| right.operation.types() && right.target == offer.action.target) {
-            Some(Action { text: Some(text), .. }) => values.push((offer.row, Some(briefer.locate(text)?))),
+            Some(Action { text: Some(text), .. }) => {
+                values.extend(briefer.locate(text).map(|words| (offer.row, Some(words))))
+            }
             _ if offer.action.target.is_some_and(|field| turn.valueless.contains(&field)) => {
                 values.push((offer.row, None))
             }
@@ -68,7 +62,7 @@ fn example(briefer: &mut Briefer, turn: &Turn, limit: usize) -> Option<Example> 
         }
     }
     let right = brief.offers.iter().map(|offer| turn.right.iter().any(|right| answers(&offer.action, right))).collect();
-    Some(Example { brief, right, values })
+    Example { brief, right, values }
 }
 
 /// The turn on a page that lacks what it needs. Without these, DONE would be the answer whenever nothing else fits.

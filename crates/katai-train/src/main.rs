@@ -4,6 +4,7 @@ mod corpus;
 mod episode;
 mod example;
 mod pattern;
+mod replay;
 mod scenery;
 mod shard;
 mod sim;
@@ -16,14 +17,15 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use katai_brief::Lexicon;
+use katai_brief::{Lexicon, SHORTLIST};
 use rayon::prelude::*;
 use safetensors::SafeTensors;
 
 use crate::corpus::Corpus;
 use crate::sketch::App;
-use crate::world::{Sources, World};
+use crate::world::{Sources, World, load_model};
 
+const DEAD_END_SHARE: f32 = 0.03;
 const SHARD_EXAMPLES: usize = 8192;
 /// The lengths of shortlist to train on. Short ones train faster, and the long ones are what the product uses.
 const LIMITS: [usize; 6] = [20, 24, 28, 32, 40, 52];
@@ -52,6 +54,14 @@ enum Command {
         #[command(flatten)]
         sources: Sources,
     },
+    /// Write the steps of recorded runs as one shard, for python/evaluate.py
+    Pack { lexicon: PathBuf, out: PathBuf, traces: Vec<PathBuf> },
+    /// Print where a model departs from recorded runs, and count the causes
+    Review {
+        /// `builtin`, or a file of weights
+        model: String,
+        traces: Vec<PathBuf>,
+    },
     /// Report the lines of sketches that cannot be read or played
     Check { sketches: Vec<PathBuf> },
 }
@@ -59,9 +69,7 @@ enum Command {
 fn main() -> Result<()> {
     match Command::parse() {
         Command::Simulate { lexicon, out, seed, shards, sources } => {
-            let bytes = std::fs::read(&lexicon).with_context(|| format!("reading {}", lexicon.display()))?;
-            let lexicon = Arc::new(Lexicon::load(&SafeTensors::deserialize(&bytes)?)?);
-            let world = World::load(&sources)?;
+            let (lexicon, world) = (read_lexicon(&lexicon)?, World::load(&sources)?);
             std::fs::create_dir_all(&out)?;
             (seed..seed + shards).into_par_iter().try_for_each(|seed| write_shard(&world, &lexicon, seed, &out))
         }
@@ -70,6 +78,14 @@ fn main() -> Result<()> {
             (seed..seed + count).filter_map(|seed| world.episode(seed)).for_each(|episode| println!("{episode}"));
             Ok(())
         }
+        Command::Pack { lexicon, out, traces } => {
+            let (lexicon, episodes) = (read_lexicon(&lexicon)?, replay::load(&traces)?);
+            let examples =
+                episodes.iter().filter_map(|episode| example::examples(episode, &lexicon, SHORTLIST, || false));
+            std::fs::create_dir_all(&out)?;
+            shard::write(&out.join("traces.safetensors"), examples.flatten().collect())
+        }
+        Command::Review { model, traces } => replay::review(&load_model(model)?, replay::load(&traces)?),
         Command::Check { sketches } => {
             let corpus = Corpus::load(Vec::new())?;
             let check = |path: &PathBuf| {
@@ -82,20 +98,22 @@ fn main() -> Result<()> {
     }
 }
 
+fn read_lexicon(path: &Path) -> Result<Arc<Lexicon>> {
+    let bytes = std::fs::read(path).with_context(|| format!("reading {}", path.display()))?;
+    Ok(Arc::new(Lexicon::load(&SafeTensors::deserialize(&bytes)?)?))
+}
+
 fn write_shard(world: &World, lexicon: &Arc<Lexicon>, seed: u64, out: &Path) -> Result<()> {
     let mut rng = fastrand::Rng::with_seed(seed);
-    let (mut examples, mut missed, mut dropped, mut episodes) = (Vec::new(), 0, 0, 0);
+    let (mut examples, mut missed) = (Vec::new(), 0);
     while examples.len() < SHARD_EXAMPLES {
         let limit = LIMITS[rng.usize(..LIMITS.len())];
-        let turns =
-            world.episode(rng.u64(..)).and_then(|episode| example::examples(&episode, lexicon, limit, &mut rng));
-        episodes += 1;
-        dropped += usize::from(turns.is_none());
-        missed += turns.iter().flatten().filter(|turn| turn.is_none()).count();
-        examples.extend(turns.into_iter().flatten().flatten());
+        let Some(episode) = world.episode(rng.u64(..)) else { continue };
+        let mut turns = example::examples(&episode, lexicon, limit, || rng.f32() < DEAD_END_SHARE).unwrap_or_default();
+        missed += turns.extract_if(.., |example| !example.right.contains(&true)).count();
+        examples.extend(turns);
     }
     examples.truncate(SHARD_EXAMPLES);
-    let recall = SHARD_EXAMPLES as f32 / (SHARD_EXAMPLES + missed) as f32;
-    eprintln!("shard {seed}: shortlist recall {recall:.3}, {dropped} of {episodes} episodes dropped");
+    eprintln!("shard {seed}: shortlist recall {:.3}", SHARD_EXAMPLES as f32 / (SHARD_EXAMPLES + missed) as f32);
     shard::write(&out.join(format!("{seed:06}.safetensors")), examples)
 }

@@ -1,5 +1,6 @@
 //! Writes examples as padded batches in a safetensors file, ready for the optimiser.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
@@ -17,17 +18,30 @@ pub const ROW_MULTIPLE: usize = 16;
 pub fn write(path: &Path, mut examples: Vec<Example>) -> Result<()> {
     examples.sort_by_key(|example| example.brief.rows.len());
     let mut tensors: Vec<(String, Dtype, Vec<usize>, Vec<u8>)> = Vec::new();
-    for (index, batch) in examples.chunks_exact(BATCH).enumerate() {
+    for (index, batch) in examples.chunks(BATCH).enumerate() {
         let named = |(name, dtype, shape, bytes)| (format!("{index}.{name}"), dtype, shape, bytes);
         tensors.extend(pack(batch).into_iter().map(named));
     }
     let views =
         tensors.iter().map(|(name, dtype, shape, bytes)| Ok((name, TensorView::new(*dtype, shape.clone(), bytes)?)));
-    let metadata = [("format".to_owned(), FORMAT.to_string())].into();
+    let metadata = [("format".to_owned(), FORMAT.to_string()), ("facts".to_owned(), fact_ids(&examples)?)].into();
     // The optimiser may be reading the folder, so a shard gets its name only once it is whole.
     let partial = path.with_extension("partial");
     safetensors::serialize_to_file(views.collect::<Result<Vec<_>>>()?, Some(metadata), &partial)?;
     Ok(std::fs::rename(partial, path)?)
+}
+
+/// The ids of each named fact, as JSON, for finding what it adds.
+fn fact_ids(examples: &[Example]) -> serde_json::Result<String> {
+    let mut names = [None; FACT_COUNT];
+    for facts in examples.iter().flat_map(|example| &example.brief.rows).map(|row| &row.facts) {
+        facts.iter().for_each(|fact| names[usize::from(fact.id)] = Some((facts[0].name, fact.name)));
+    }
+    let mut ids: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    for (id, (kind, name)) in names.into_iter().enumerate().filter_map(|(id, name)| Some((id, name?))) {
+        ids.entry(format!("{kind}: {name}")).or_default().push(id);
+    }
+    serde_json::to_string(&ids)
 }
 
 fn pack(batch: &[Example]) -> [(&'static str, Dtype, Vec<usize>, Vec<u8>); 7] {

@@ -39,14 +39,17 @@ pub struct World {
     practice: f32,
 }
 
+pub fn load_model(checkpoint: String) -> Result<Engine> {
+    Ok(Engine::load(&EngineOptions { checkpoint, ..EngineOptions::default() })?)
+}
+
 impl World {
     pub fn load(sources: &Sources) -> Result<Self> {
-        let load = |checkpoint| Engine::load(&EngineOptions { checkpoint, ..EngineOptions::default() });
         Ok(Self {
             corpus: Corpus::load(sources.pages.as_deref().map(scenery::load).transpose()?.unwrap_or_default())?,
             apps: sources.sketch.iter().map(|path| App::load(path)).collect::<Result<_>>()?,
             simulated: sources.simulated,
-            pupil: sources.pupil.clone().map(load).transpose()?,
+            pupil: sources.pupil.clone().map(load_model).transpose()?,
             practice: sources.practice,
         })
     }

@@ -1,69 +1,86 @@
-//! Rebuilds the built-in model's data and weights from a seed, under `target/model`.
+//! Rebuilds the built-in model under `target/model`, here or on another machine.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use crate::setup;
-use crate::shell::{Run, build, command, target_dir};
+use crate::shell::{Run, build, command, files_under, root, target_dir, tool};
 
 const TRAINING: &str = "crates/katai-train";
-/// Their pages are kept out of training, to fit the temperature on.
-const HELD_APART: [&str; 2] = ["flask-appbuilder", "modern-business"];
-const SHARDS_A_SEED: u64 = 1_000_000;
+const SHIPPED: &str = "crates/katai-engine/weights/builtin.safetensors";
 
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub struct Args {
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
-    /// Each has 8,192 examples and takes about 80 MB
-    #[arg(long, default_value_t = 300)]
-    shards: u64,
-    /// Passed on to train.py, such as `--steps 30000 --width 256`
+    #[command(subcommand)]
+    stage: Option<Stage>,
+    /// Passed on to recipe.py, such as `--seed 1 --steps 30000 --width 256`
     #[arg(last = true)]
-    training: Vec<String>,
+    recipe: Vec<String>,
 }
 
-pub fn run(Args { seed, shards, training }: Args) -> Result<()> {
-    let home = target_dir().join("model");
-    let [pages, held_pages, lexicon, data, held_data, trained, calibrated] = [
-        "pages",
-        "held-pages",
-        "lexicon.safetensors",
-        "data",
-        "held-data",
-        "trained.safetensors",
-        "builtin.safetensors",
-    ]
-    .map(|name| home.join(name));
-    let python = setup::python(&home.join("venv"), format!("{TRAINING}/python/requirements.txt"))?;
-    let script = |path: &str| {
-        let mut script = command(&python);
-        script.arg(format!("{TRAINING}/{path}"));
-        script
-    };
+#[derive(clap::Subcommand)]
+enum Stage {
+    /// Pack all that training needs into one archive, for a Linux machine with PyTorch and no network or Rust
+    Bundle,
+    /// Ship trained weights, if they pass the suite's real apps and hard pages
+    Adopt { weights: PathBuf },
+}
 
-    if !held_pages.exists() {
+pub fn run(Args { stage, recipe }: Args) -> Result<()> {
+    let home = target_dir().join("model");
+    let bundle = home.join("bundle");
+    match stage {
+        Some(Stage::Adopt { weights }) => return adopt(&weights.canonicalize()?),
+        Some(Stage::Bundle) => {
+            prepare(&home, &bundle)?;
+            let made =
+                ["data", "held", "trained.safetensors", "builtin.safetensors"].map(|name| format!("--exclude={name}"));
+            tool("tar")?.current_dir(&home).args(made).args(["-cJf", "bundle.tar.xz", "bundle"]).run()?;
+            println!("Unpack {}.tar.xz on the training machine, and run `python bundle/recipe.py`.", bundle.display());
+        }
+        None => command(prepare(&home, &bundle)?).arg(bundle.join("recipe.py")).args(recipe).run()?,
+    }
+    println!("Training leaves bundle/builtin.safetensors. Try it with --checkpoint, and ship it with `model adopt`.");
+    Ok(())
+}
+
+/// Fills the bundle's folder, and returns the Python that can run it.
+fn prepare(home: &Path, bundle: &Path) -> Result<PathBuf> {
+    let python = setup::python(&home.join("venv"), format!("{TRAINING}/python/requirements.txt"))?;
+    fs::create_dir_all(bundle.join("sketches"))?;
+    if !bundle.join("pages").exists() {
         setup::chromium()?;
-        script("apps/harvest.py").arg(&pages).arg("--observer").arg(build("--example", "observe")?).run()?;
-        fs::create_dir(&held_pages)?;
-        for file in HELD_APART.map(|app| format!("{app}.jsonl")) {
-            fs::rename(pages.join(&file), held_pages.join(&file))?;
+        let (harvest, observer) = (home.join("harvest"), build("--example", "observe")?);
+        command(&python)
+            .arg(format!("{TRAINING}/apps/harvest.py"))
+            .arg(&harvest)
+            .arg("--observer")
+            .arg(observer)
+            .run()?;
+        fs::rename(harvest, bundle.join("pages"))?;
+    }
+    command(&python).arg(format!("{TRAINING}/python/lexicon.py")).arg(bundle.join("lexicon.safetensors")).run()?;
+    fs::copy(build("--bin", "katai-train")?, bundle.join("katai-train"))?;
+    for (from, to) in [("python", bundle.to_owned()), ("sketches", bundle.join("sketches"))] {
+        for file in files_under(&format!("{TRAINING}/{from}"))? {
+            fs::copy(root().join(&file), to.join(file.file_name().unwrap_or_default()))?;
         }
     }
-    script("python/lexicon.py").arg(&lexicon).run()?;
-    let simulator = build("--bin", "katai-train")?;
-    let first = seed * SHARDS_A_SEED;
-    for (pages, out, first, count) in [(&pages, &data, first, shards), (&held_pages, &held_data, first + shards, 1)] {
-        if out.exists() {
-            fs::remove_dir_all(out)?;
-        }
-        let sizes = [format!("--seed={first}"), format!("--shards={count}")];
-        command(&simulator).arg("simulate").args([&lexicon, out]).arg("--pages").arg(pages).args(sizes).run()?;
-    }
-    script("python/train.py").args([&lexicon, &data, &trained]).arg(format!("--seed={seed}")).args(training).run()?;
-    script("python/calibrate.py").args([&trained, &held_data, &calibrated]).run()?;
-    println!("Try it with --checkpoint {}", calibrated.display());
-    println!("If it scores better, copy it to crates/katai-engine/weights/.");
+    Ok(python)
+}
+
+fn adopt(weights: &Path) -> Result<()> {
+    let katai = build("--bin", "katai")?;
+    command("tests/suite/run")
+        .arg("--agent")
+        .arg(katai)
+        .args(["--min-pass", "0.85", "--", "--checkpoint"])
+        .arg(weights)
+        .run()?;
+    fs::copy(weights, root().join(SHIPPED))?;
+    println!("Copied to {SHIPPED}. Score it as docs/model-card.md says, and commit it if it does better.");
     Ok(())
 }

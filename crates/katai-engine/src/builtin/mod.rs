@@ -6,15 +6,13 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use katai_brief::{Briefer, GoalError, Lexicon, Offer};
+use katai_brief::{Briefer, GoalError, Lexicon, Offer, SHORTLIST};
 use katai_core::{Action, Choice, Decision, Operation, Ref, Snapshot};
 
 use self::network::{Network, Reading};
 use crate::{Error, Result};
 
 static WEIGHTS: &[u8] = include_bytes!("../../weights/builtin.safetensors");
-/// How many of the page's elements the model reads.
-const SHORTLIST: usize = 56;
 
 #[derive(Clone)]
 pub struct Builtin {
@@ -36,6 +34,10 @@ impl Builtin {
     fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (network, lexicon) = Network::load(bytes)?;
         Ok(Self { network: Arc::new(network), lexicon: Arc::new(lexicon) })
+    }
+
+    pub fn find(&self, description: &str, snapshot: &Snapshot) -> Result<Vec<Ref>> {
+        Ok(katai_brief::search(description, self.lexicon.clone(), snapshot)?)
     }
 
     /// A goal that the model cannot read fails at the first decision.
@@ -67,6 +69,11 @@ impl BuiltinEpisode {
             Choice { action, probability }
         };
         Ok(Decision::new(brief.offers.iter().zip(softmax(&logits)).map(choose).collect()))
+    }
+
+    pub fn reading(&mut self, snapshot: &Snapshot) -> Result<crate::Reading> {
+        let briefer = self.briefer.as_mut().map_err(|error| error.clone())?;
+        Ok(crate::Reading::of_brief(&briefer.brief(snapshot, SHORTLIST, None), &self.model.lexicon))
     }
 
     /// What the goal says to type in a field, if anything.

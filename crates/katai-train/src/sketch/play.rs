@@ -15,7 +15,7 @@ use super::script::{Prompter, Script};
 use super::site::{Site, Style, Visit};
 use super::syntax::{Kind, Task, Verb, Wording};
 use crate::corpus::Corpus;
-use crate::episode::{Episode, Turn};
+use crate::episode::{Episode, Turn, is_same};
 use crate::wording::{Author, compose, pick};
 
 const LONGEST_RUN: usize = 30;
@@ -163,7 +163,7 @@ impl<'a> Run<'a> {
                 (_, Player::Careless) if self.rng.f32() < SLIP_SHARE || self.is_impossible => self.slip(&view),
                 _ => None,
             };
-            let is_right = |action: &Action| right.iter().any(|other| is_same(&view, action, other));
+            let is_right = |action: &Action| right.iter().any(|other| is_same(&view.snapshot, action, other));
             let error = attempt.clone().filter(|action| !is_right(action));
             let wrong = error.clone().filter(|action| mistakes < MOST_MISTAKES && self.can_undo(&view, action, &right));
             let taken = if let Some(action) = wrong {
@@ -172,7 +172,7 @@ impl<'a> Run<'a> {
                 action
             } else {
                 let attempted =
-                    attempt.and_then(|action| moves.iter().find(|(_, other)| is_same(&view, &action, other)));
+                    attempt.and_then(|action| moves.iter().find(|(_, other)| is_same(&view.snapshot, &action, other)));
                 let usual = if self.rng.f32() < 0.6 { &moves[0] } else { pick(&mut self.rng, &moves) };
                 let (step, action) = attempted.unwrap_or(usual);
                 self.expert.took(step);
@@ -296,11 +296,4 @@ impl<'a> Run<'a> {
         });
         self.rng.choose_multiple(fields.map(|(element, _)| element.id), 2)
     }
-}
-
-/// Two links to one address are the same action.
-fn is_same(view: &View, a: &Action, b: &Action) -> bool {
-    let href = |action: &Action| Some(&view.snapshot.element(action.target?)?.href).filter(|href| !href.is_empty());
-    a == b
-        || a.operation == Operation::Click && b.operation == Operation::Click && href(a).is_some() && href(a) == href(b)
 }
