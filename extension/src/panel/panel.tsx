@@ -1,0 +1,103 @@
+import {
+  AskCard,
+  Button,
+  CheckpointPicker,
+  GoalBox,
+  movesFor,
+  Outcome,
+  RunControls,
+  StatusBadge,
+  StepList,
+  useDraft,
+} from "katai-web/shared";
+import { Hand } from "lucide-react";
+import { useEffect, useRef, useSyncExternalStore, type ReactElement } from "react";
+import { Elsewhere } from "./elsewhere";
+import { TroubleCard } from "./trouble";
+import { currentView, send, subscribe } from "./worker";
+
+const EXAMPLES = [
+  "Search for 'linen apron' and open it",
+  "Sign in as ada with password {{password}}",
+  "Sort the orders by date",
+];
+
+function Welcome({ choose }: { choose: (goal: string) => void }): ReactElement {
+  return (
+    <div className="space-y-2 px-2 pt-2 text-muted-foreground">
+      <p>Katai works in the tab beside this panel, and asks before it sends, pays or deletes. A goal can be:</p>
+      <ul className="-mx-2">
+        {EXAMPLES.map((goal) => (
+          <li key={goal}>
+            <Button variant="ghost" className="h-auto w-full justify-start px-2 py-1.5 text-left font-normal whitespace-normal text-foreground" onClick={() => choose(goal)}>
+              {goal}
+            </Button>
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+export function Panel(): ReactElement {
+  const { run, trouble, tabs } = useSyncExternalStore(subscribe, currentView);
+  const { status, model, trace, prediction } = run;
+  const draft = useDraft(status);
+  const moves = movesFor(run, draft);
+  const goal = useRef<HTMLDivElement>(null);
+  const question = useRef<HTMLDivElement>(null);
+  const focusGoal = (): void => goal.current?.querySelector("textarea")?.focus();
+
+  useEffect(focusGoal, []);
+  // A click in the page takes the keyboard with it. It comes back to the card and not to a button, so Tab must come first.
+  useEffect(() => {
+    if (status.ask === null || status.ask.question.kind === "your_turn") return;
+    window.focus();
+    if (!question.current?.contains(document.activeElement)) question.current?.focus();
+  }, [status.ask?.id]);
+  useEffect(() => {
+    const onKey = ({ key }: KeyboardEvent): void => {
+      if (key === "Escape" && moves.stop && !document.querySelector("dialog")) send(moves.stop);
+    };
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, [moves.stop]);
+
+  return (
+    <main className="flex h-dvh flex-col">
+      <h1 className="sr-only">Katai</h1>
+      <div className="max-h-[80dvh] shrink-0 space-y-2.5 overflow-y-auto border-b bg-card p-3">
+        <div className="flex items-center justify-between gap-2">
+          <StatusBadge status={status} />
+          <CheckpointPicker model={model} send={send} />
+        </div>
+        <div ref={goal}>
+          <GoalBox status={status} draft={draft} onSubmit={() => moves.run && send(moves.run)} />
+        </div>
+        <RunControls moves={moves} send={send} />
+        {status.phase === "paused" && (
+          <Button variant="outline" className="w-full" title="Use the page yourself, then resume" onClick={() => send({ command: "take_over" })}>
+            <Hand /> Take over
+          </Button>
+        )}
+        <Elsewhere tabs={tabs} />
+        <div ref={question} tabIndex={-1} className="outline-none empty:hidden">
+          <AskCard ask={status.ask} send={send} />
+        </div>
+        {trouble ? <TroubleCard trouble={trouble} /> : <Outcome status={status} />}
+      </div>
+      <section aria-label="Progress" tabIndex={0} className="min-h-0 flex-1 overflow-y-auto p-1.5 -outline-offset-2">
+        {status.goal === null ? (
+          <Welcome
+            choose={(goal) => {
+              draft.edit({ goal });
+              focusGoal();
+            }}
+          />
+        ) : (
+          <StepList trace={trace} prediction={prediction} />
+        )}
+      </section>
+    </main>
+  );
+}

@@ -1,0 +1,71 @@
+use katai_tests::fixtures::{contact_form, posts, site_with};
+use katai_tests::panel::{APPROVAL, Desk};
+
+use crate::{DELIVERY, DONE, OPEN_DELIVERY, SEND_HELLO, home};
+
+#[tokio::test]
+async fn nothing_is_sent_until_it_is_approved_in_the_panel() {
+    let desk = Desk::start().await;
+    let site = site_with(&[("/", &contact_form("/send"))]).await;
+    let panel = &desk.panel;
+
+    desk.visit(&site.url("/")).await;
+    panel.run(SEND_HELLO).await;
+    let card = panel.reach(APPROVAL).await;
+    assert!(card.contains(&site.url("/send")) && card.contains("Hello"), "{card}");
+    panel.answer("Decline").await;
+    panel.ends("declined").await;
+    desk.released().await;
+    assert!(posts(&site).is_empty());
+
+    // By the keyboard alone. Enter on the card itself approves nothing.
+    desk.visit(&site.url("/")).await;
+    panel.set_goal(SEND_HELLO).await;
+    panel.page.key("Enter").await;
+    panel.reach(APPROVAL).await;
+    panel.until("document.activeElement.querySelector(':scope > [role=alert]') && true").await;
+    for key in ["Enter", "Tab", "Tab", "Tab"] {
+        panel.page.key(key).await;
+    }
+    assert!(posts(&site).is_empty());
+    panel.page.key("Enter").await;
+    panel.shown("[data-status=done]").await;
+    assert_eq!(posts(&site), ["message=Hello"]);
+
+    let sign_in = "<title>Sign in</title><h1>Sign in</h1><form method=post action=/account><label>Username
+        <input name=user></label> <label>Password <input name=key type=password></label> <button>Sign in</button></form>";
+    site.page("/account", "<title>Your account</title><h1>Welcome back, ada</h1><a href=/out>Sign out</a>");
+    desk.visit(&site.page("/sign-in", sign_in)).await;
+    panel.run("Sign in as ada with password {{password}}").await;
+    panel.fill("input[type=password]", "tr0ub4dor").await;
+    panel.answer("Use").await;
+    panel.reach(APPROVAL).await;
+    let kept = panel.page.evaluate("document.body.innerHTML + JSON.stringify(localStorage)").await;
+    assert!(!kept.as_str().unwrap().contains("tr0ub4dor"));
+    panel.answer("Approve").await;
+    panel.ends(DONE).await;
+    assert_eq!(posts(&site)[1..], ["user=ada&key=tr0ub4dor"]);
+}
+
+/// The body is held by the host and sent back whole, in an order larger than one native message.
+#[tokio::test]
+async fn a_large_form_that_a_script_posts_waits_for_approval_even_into_a_new_tab() {
+    const SIZE: usize = 1_500_000;
+    let desk = Desk::start().await;
+    let panel = &desk.panel;
+    for (target, answer) in [("_self", "Approve"), ("_blank", "Decline"), ("_blank", "Approve")] {
+        let site = site_with(&[("/delivery", DELIVERY)]).await;
+        let link = format!("href=# onclick=\"big.value = 'x'.repeat({SIZE}); big.form.submit(); return false\"");
+        let form =
+            format!("<form method=post action=/delivery target={target}><input type=hidden id=big name=b></form>");
+        desk.visit(&site.page("/", &(home(&link) + &form))).await;
+        panel.run(OPEN_DELIVERY).await;
+        let card = panel.reach(APPROVAL).await;
+        assert!(card.contains("POST") && posts(&site).is_empty(), "{target}: {card}");
+        panel.answer(answer).await;
+        panel.ends(if answer == "Approve" { DONE } else { "declined" }).await;
+        desk.released().await;
+        let sizes: Vec<_> = posts(&site).iter().map(String::len).collect();
+        assert_eq!(sizes, [SIZE + 2][..usize::from(answer == "Approve")], "{target}");
+    }
+}
