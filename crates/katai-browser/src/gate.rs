@@ -1,25 +1,28 @@
 //! What waits for approval. Most is told before the click, from the snapshot. The rest is caught on its way to the
 //! network, and is then failed at once, never held: Chrome lets a held request go when its debugger detaches.
 
-use std::collections::HashMap;
+mod forecast;
+mod purpose;
+mod request;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use katai_core::policy::{self, Approval, Origin, Policy, Refusal, Risk};
-use katai_core::{Action, Element, InputKind, Operation, Ref, Role, Snapshot, State};
+use std::collections::HashSet;
+
+use katai_core::policy::{Approval, Origin, Policy, Refusal, Risk};
+use katai_core::{InputKind, Ref};
 use katai_page::text;
 use katai_page::wire::PASSWORD_MASK;
-use serde::Deserialize;
 use url::Url;
 
+pub use self::forecast::{Forecast, Gesture, forecast};
+use self::purpose::{Message, Purpose};
+use self::request::Http;
+pub use self::request::Outgoing;
 use crate::secrets;
 
 /// Shorter text turns up in requests by chance.
 const SHORTEST_TRACKED: usize = 3;
 const FIELD_LIMIT: usize = 30;
-const QUERY_WORDS: &str = "search|find|filter|filters|look up|lookup|query|keyword|keywords|q";
-/// What the two ends of a journey are called.
-const JOURNEY_ENDS: [&str; 2] = ["from|origin|departure", "to|destination|arrival"];
+const ROUTINE_LIMIT: usize = 1000;
 
 pub fn origin(url: &str) -> Origin {
     Url::parse(url).map_or_else(
@@ -28,140 +31,13 @@ pub fn origin(url: &str) -> Origin {
     )
 }
 
-/// What an action would set off, as far as the snapshot tells.
-pub enum Forecast {
-    Harmless,
-    /// It sends a search form to this address.
-    Search(String),
-    Needs(Approval),
-}
-
-/// `at` is the address of the target's own frame.
-pub fn forecast(snapshot: &Snapshot, action: &Action, target: &Element, at: &str) -> Forecast {
-    let approval = |risk, subject: &Element, destination: &str, fields| {
-        Forecast::Needs(Approval { risk, subject: label(subject), destination: destination.into(), fields })
-    };
-    let members = || snapshot.elements.iter().filter(|other| other.form.is_some() && other.form == target.form);
-    let form = snapshot.form_of(target);
-    if action.operation.types() && target.input == InputKind::File {
-        let file = vec![(label(target), action.text.clone().unwrap_or_default())];
-        return approval(Risk::Upload, target, form.map_or(at, |form| &form.action), file);
-    }
-    let presses = match action.operation {
-        Operation::Click | Operation::DoubleClick => true,
-        Operation::PressEnter => target.input == InputKind::None,
-        _ => return Forecast::Harmless,
-    };
-    let enters = action.operation == Operation::PressEnter
-        && (target.role.is_toggle() || !matches!(target.input, InputKind::None | InputKind::Multiline));
-    let Some(form) = form.filter(|_| enters || presses && target.is(State::SUBMITS)) else {
-        if !presses || !policy::is_consequential(target) {
-            return Forecast::Harmless;
-        }
-        let row = Some(snapshot.row_of(target)).filter(|row| !row.is_empty()).map(|row| ("in".into(), row.into()));
-        let destination = if target.href.starts_with("http") { &target.href } else { at };
-        return approval(Risk::Click, target, destination, row.into_iter().collect());
-    };
-    let button = if enters { members().find(|member| member.is(State::SUBMITS)).unwrap_or(target) } else { target };
-    let destination = if button.href.is_empty() { &form.action } else { &button.href };
-    if form.searches && (!policy::is_consequential(button) || button.name.eq_ignore_ascii_case("submit")) {
-        return if in_search(snapshot, target) { Forecast::Search(destination.clone()) } else { Forecast::Harmless };
-    }
-    let fields = members().filter_map(|field| match field.role.is_toggle() {
-        true => field.is(State::CHECKED).then(|| (label(field), "on".into())),
-        false => (!field.value.is_empty()).then(|| (label(field), field.value.clone())),
-    });
-    approval(Risk::Submit, button, destination, fields.collect())
-}
-
-fn label(element: &Element) -> String {
-    [&element.name, &element.hint]
-        .into_iter()
-        .find(|text| !text.is_empty())
-        .cloned()
-        .unwrap_or(element.role.as_str().into())
-}
-
-/// Whether text typed here only looks something up.
-pub fn is_query(snapshot: &Snapshot, field: &Element) -> bool {
-    let is_end = |field: &Element, end| field.role == Role::Combobox && says(field, end);
-    let in_journey = JOURNEY_ENDS.iter().any(|end| is_end(field, end))
-        && JOURNEY_ENDS.iter().all(|end| snapshot.elements.iter().any(|other| is_end(other, end)));
-    let suggests = field.role == Role::Combobox && snapshot.form_of(field).is_some_and(|form| form.searches);
-    says_search(field) || in_search(snapshot, field) || in_journey || suggests
-}
-
-/// Whether an element's form says that it searches. One that merely looks like browsing has no cause to post.
-fn in_search(snapshot: &Snapshot, element: &Element) -> bool {
-    let mut members = snapshot.elements.iter().filter(|other| other.form == element.form);
-    snapshot.form_of(element).is_some_and(|form| {
-        form.searches && (form.posts || text::mentions(&form.name, QUERY_WORDS) || members.any(says_search))
-    })
-}
-
-fn says_search(element: &Element) -> bool {
-    element.role == Role::Searchbox || says(element, QUERY_WORDS)
-}
-
-fn says(element: &Element, words: &str) -> bool {
-    text::mentions(&element.name, words) || text::mentions(&element.hint, words)
-}
-
-/// A request as the browser reports it, before it has left.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Outgoing {
-    pub frame_id: String,
-    pub resource_type: String,
-    pub request: Http,
-    redirected_request_id: Option<String>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Http {
-    pub url: String,
-    pub method: String,
-    pub headers: HashMap<String, String>,
-    #[serde(default)]
-    post_data_entries: Vec<Part>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-struct Part {
-    /// Missing for a file.
-    bytes: Option<String>,
-}
-
-impl Outgoing {
-    pub fn is_document(&self) -> bool {
-        self.resource_type == "Document"
-    }
-
-    fn known_body(&self) -> Vec<u8> {
-        let parts = self.request.post_data_entries.iter();
-        parts.filter_map(|part| STANDARD.decode(part.bytes.as_ref()?).ok()).flatten().collect()
-    }
-
-    /// The body in base64, when the request is a form's and can be made again from what is known of it.
-    pub fn replayable_body(&self) -> Option<String> {
-        let is_whole = self.request.post_data_entries.iter().all(|part| part.bytes.is_some());
-        (self.is_document() && is_whole).then(|| STANDARD.encode(self.known_body()))
-    }
-
-    /// The address without its query, which often holds a token that changes.
-    fn endpoint(&self) -> (String, String) {
-        (self.request.method.clone(), self.request.url.split('?').next().unwrap_or_default().to_owned())
-    }
-}
-
 pub enum Verdict {
     Pass,
     /// Send this approved request in its place.
     Replace(Box<Outgoing>),
     Refuse(Refusal),
     Stop,
-    /// Fail it and ask nobody: it is another site's advert or tracker.
+    /// Fail it and ask nobody: it is an advert's or a tracker's, or nothing that the action was for.
     Drop,
 }
 
@@ -188,6 +64,16 @@ pub struct Scene {
     pub frame: Option<String>,
     /// That frame's and the page's.
     pub origins: Vec<Origin>,
+    /// The page's address.
+    pub url: String,
+}
+
+/// One spelling of a text that has been typed into this page and not yet sent with approval.
+#[derive(Debug)]
+struct Typed {
+    field: Ref,
+    spelling: String,
+    awaits_submit: bool,
 }
 
 #[derive(Debug, Default)]
@@ -196,19 +82,24 @@ pub struct Gate {
     pub start: Option<Origin>,
     /// A person has the window.
     pub lifted: bool,
-    /// The operation under way, until it settles or the page is replaced.
-    pub operation: Option<Operation>,
+    /// An action is under way, until it settles or the page is replaced.
+    under_way: bool,
+    /// What was last done to this document.
+    gesture: Gesture,
     pub grant: Option<Grant>,
     /// That of the latest action.
     scene: Option<Scene>,
-    /// The spellings of what has been typed into this page's fields and not yet sent with approval.
-    typed: Vec<(Ref, String)>,
+    typed: Vec<Typed>,
     /// The field that is being typed in, and the spellings of its new text.
     typing: Option<(Ref, Vec<String>)>,
     /// The spellings of what has been typed into password fields.
     passwords: Vec<String>,
     /// Requests that were stopped and then approved. Each passes once.
     permits: Vec<Outgoing>,
+    /// The signatures of what this document has sent by itself, and may send again during an action.
+    routine: HashSet<u64>,
+    /// The frame and the address of a move through history that has begun.
+    pub revisit: Option<(String, String)>,
 }
 
 impl Gate {
@@ -222,30 +113,52 @@ impl Gate {
         *self = Self { start: Some(start), passwords, ..Self::new(policy) };
     }
 
-    pub fn begin(&mut self, operation: Operation, grant: Option<Grant>, scene: Scene) {
-        (self.operation, self.grant, self.scene) = (Some(operation), grant, Some(scene));
+    /// With no gesture of its own, as when waiting, an action carries on the last one.
+    pub fn begin(&mut self, gesture: Option<Gesture>, grant: Option<Grant>, scene: Scene) {
+        (self.under_way, self.grant, self.scene) = (true, grant, Some(scene));
+        if let Some(gesture) = gesture {
+            self.gesture = gesture;
+        }
     }
 
     pub fn end(&mut self) {
-        (self.operation, self.typing) = (None, None);
+        (self.under_way, self.typing) = (false, None);
         if self.grant.take().is_some_and(|grant| grant.approved) {
             self.typed.clear();
+            self.gesture = Gesture::None;
         }
     }
 
     pub fn page_replaced(&mut self) {
-        self.operation = None;
+        (self.under_way, self.gesture) = (false, Gesture::None);
         self.typed.clear();
+        self.routine.clear();
     }
 
-    pub fn begin_typing(&mut self, field: Ref, text: &str) {
+    /// A press that leads to another of the page's routes was a link in all but markup.
+    pub fn routed(&mut self, url: &str) {
+        let route = |url: &str| match url.split_once('#') {
+            Some((address, fragment)) if !fragment.contains('/') => address.to_owned(),
+            _ => url.to_owned(),
+        };
+        let has_moved = self.scene.as_ref().is_some_and(|scene| route(&scene.url) != route(url));
+        if has_moved && matches!(self.gesture, Gesture::Commanding | Gesture::Choosing | Gesture::Following(_)) {
+            self.gesture = Gesture::Viewing;
+        }
+    }
+
+    pub fn begin_typing(&mut self, field: Ref, text: &str, is_secret: bool) {
+        let Gesture::Typing(kind) = self.gesture else { return };
         self.typing = Some((field, secrets::spellings(text).into_iter().collect()));
+        if is_secret || !kind.is_query {
+            self.note_typed(field, text, kind.input, kind.awaits_submit);
+        }
     }
 
-    pub fn note_typed(&mut self, field: Ref, text: &str, input: InputKind) {
-        if text.len() >= SHORTEST_TRACKED {
-            self.typed.extend(secrets::spellings(text).into_iter().map(|spelling| (field, spelling)));
-            self.passwords.extend(secrets::spellings(text).into_iter().filter(|_| input == InputKind::Password));
+    pub fn note_typed(&mut self, field: Ref, text: &str, input: InputKind, awaits_submit: bool) {
+        for spelling in secrets::spellings(text).into_iter().filter(|_| text.len() >= SHORTEST_TRACKED) {
+            self.passwords.extend((input == InputKind::Password).then(|| spelling.clone()));
+            self.typed.push(Typed { field, spelling, awaits_submit });
         }
     }
 
@@ -254,7 +167,7 @@ impl Gate {
         self.passwords.iter().fold(text.to_owned(), |text, password| {
             text.replace(&format!("={password}"), &format!("={PASSWORD_MASK}"))
                 .replace(&format!("\"{password}\""), &format!("\"{PASSWORD_MASK}\""))
-                .replace(&format!("\n{password}\r"), PASSWORD_MASK)
+                .replace(&format!("\n{password}\r"), &format!("\n{PASSWORD_MASK}\r"))
         })
     }
 
@@ -278,53 +191,65 @@ impl Gate {
         self.start.iter().chain(scene).any(|own| to.is_on_site(own) || is_kin(own))
     }
 
-    /// Suggestions and checks of a field are fetched as it is typed in, so its own text may go meanwhile.
-    fn is_being_typed(&self, (field, text): &(Ref, String)) -> bool {
-        self.typing.as_ref().is_some_and(|(current, new)| current == field || new.iter().any(|new| new.contains(text)))
-    }
-
     pub fn judge(&mut self, outgoing: &Outgoing, in_top_frame: bool) -> Verdict {
         let Http { url, method, .. } = &outgoing.request;
         if self.lifted {
             return Verdict::Pass;
         }
-        if let Some(refusal) = self.may_open(url).err().filter(|_| outgoing.is_document()) {
-            return Verdict::Refuse(refusal);
-        }
-        let replays = |permit: &Outgoing| {
-            permit.replayable_body().is_some() && outgoing.is_document() && permit.request.url == *url
-        };
-        if let Some(index) = self.permits.iter().position(replays) {
-            return Verdict::Replace(Box::new(self.permits.remove(index)));
+        if outgoing.is_document() {
+            if let Err(refusal) = self.may_open(url) {
+                return Verdict::Refuse(refusal);
+            }
+            // Going back to a form's answer looks like posting it again, but Chrome takes that only from its cache.
+            if self.revisit.take_if(|(frame, to)| *frame == outgoing.frame_id && to.starts_with(url)).is_some() {
+                return Verdict::Pass;
+            }
+            let replays =
+                |permit: &Outgoing| permit.is_document() && permit.whole_body().is_some() && permit.request.url == *url;
+            if let Some(index) = self.permits.iter().position(replays) {
+                return Verdict::Replace(Box::new(self.permits.remove(index)));
+            }
         }
         let to = origin(url);
         if self.policy.trusts(&to) {
             return Verdict::Pass;
         }
-        if let Some(index) = self.permits.iter().position(|permit| permit.endpoint() == outgoing.endpoint()) {
-            self.permits.remove(index);
-            return Verdict::Pass;
-        }
-        let reads = matches!(method.as_str(), "GET" | "HEAD" | "OPTIONS");
+        let reads = outgoing.has_safe_method();
         let body = String::from_utf8_lossy(&outgoing.known_body()).into_owned();
-        let carried = || self.typed.iter().filter(|(_, typed)| body.contains(typed) || url.contains(typed));
+        let is_carried = |typed: &&Typed| body.contains(&typed.spelling) || url.contains(&typed.spelling);
+        let carried: Vec<&Typed> = self.typed.iter().filter(is_carried).collect();
         let is_elsewhere = self.start.as_ref().is_some_and(|start| !to.is_on_site(start));
-        let is_scripted = matches!(outgoing.resource_type.as_str(), "XHR" | "Fetch" | "Ping");
         let leaks = self.policy.strict
             && is_elsewhere
             && !(outgoing.is_document() && in_top_frame && reads)
-            && (!reads || is_scripted && url.contains('?') || carried().next().is_some());
-        let sends = match self.operation {
-            _ if reads => false,
-            _ if outgoing.is_document() && in_top_frame => self.scene.is_some(),
-            Some(_) if outgoing.is_document() || method != "POST" => true,
-            _ => carried().any(|typed| !self.is_being_typed(typed)),
+            && (!reads || outgoing.is_scripted() && url.contains('?') || !carried.is_empty());
+        // An advert or a tracker is not sent the user's credentials.
+        let is_own = self.is_own(&to) || outgoing.header("authorization").is_some();
+        let unapproved = match outgoing.is_document() {
+            _ if reads => Verdict::Pass,
+            true if self.under_way || in_top_frame && self.scene.is_some() => Verdict::Stop,
+            true if carried.is_empty() => Verdict::Pass,
+            true => Verdict::Stop,
+            false => self.judge_script(outgoing, &carried, is_own),
         };
+        if matches!(unapproved, Verdict::Pass) && !leaks {
+            if !reads && !self.under_way && self.routine.len() < ROUTINE_LIMIT {
+                self.routine.insert(outgoing.signature());
+            }
+            return Verdict::Pass;
+        }
+        let is_same = |permit: &Outgoing| {
+            permit.endpoint() == outgoing.endpoint()
+                && Message::of(permit).operations() == Message::of(outgoing).operations()
+        };
+        if let Some(index) = self.permits.iter().position(is_same) {
+            self.permits.remove(index);
+            return Verdict::Pass;
+        }
         let acted_in = self.scene.as_ref().and_then(|scene| scene.frame.as_ref());
         let in_other_frame = !in_top_frame && acted_in != Some(&outgoing.frame_id);
-        let is_tracking = !self.is_own(&to) && (in_other_frame || is_scripted && method == "POST" && !leaks);
+        let is_tracking = !is_own && (in_other_frame || outgoing.is_scripted() && method == "POST" && !leaks);
         match self.grant.as_mut().filter(|grant| grant.approved || reads || method == "POST") {
-            _ if !sends && !leaks => Verdict::Pass,
             Some(grant) if outgoing.is_document() && to.is_on_site(&grant.to) => {
                 let is_first = !std::mem::replace(&mut grant.posted, true);
                 if is_first || outgoing.redirected_request_id.is_some() { Verdict::Pass } else { Verdict::Stop }
@@ -333,22 +258,70 @@ impl Gate {
             Some(grant) if !outgoing.is_document() && (to.is_on_site(&grant.to) || grant.approved && !leaks) => {
                 Verdict::Pass
             }
-            _ if is_tracking => Verdict::Drop,
+            _ if is_tracking || matches!(unapproved, Verdict::Drop) => Verdict::Drop,
             _ => Verdict::Stop,
         }
+    }
+
+    /// What becomes of a script's POST, PUT, PATCH or DELETE that nobody has approved.
+    fn judge_script(&self, outgoing: &Outgoing, carried: &[&Typed], is_own: bool) -> Verdict {
+        let message = Message::of(outgoing);
+        let purpose = message.purpose();
+        if !carried.is_empty() {
+            return self.judge_typed(purpose, carried);
+        }
+        let writes = purpose == Purpose::Writes;
+        let is_incidental = !self.under_way || !is_own || outgoing.resource_type == "Ping";
+        if purpose == Purpose::Reads || !writes && is_incidental || self.routine.contains(&outgoing.signature()) {
+            return Verdict::Pass;
+        }
+        match &self.gesture {
+            Gesture::None => Verdict::Pass,
+            Gesture::Passing if writes => Verdict::Drop,
+            Gesture::Passing | Gesture::Viewing if !writes => Verdict::Pass,
+            // A link that a script takes over may load its page by POST, or may be a button in disguise.
+            Gesture::Following(link) if !writes && !message.has_token() && *link != outgoing.request.url => {
+                Verdict::Pass
+            }
+            // The text may be in it all the same, encoded.
+            Gesture::Typing(_) => self.judge_typed(purpose, &[]),
+            _ => Verdict::Stop,
+        }
+    }
+
+    /// Typed text leaves with its form. Before that it goes only for suggestions and checks, while it is typed.
+    fn judge_typed(&self, purpose: Purpose, carried: &[&Typed]) -> Verdict {
+        let can_wait = match self.gesture {
+            Gesture::Typing(field) => {
+                let is_prose = matches!(field.input, InputKind::Multiline | InputKind::Password) && !field.is_query;
+                let looks_up = match purpose {
+                    Purpose::Reads | Purpose::Checks => !is_prose,
+                    Purpose::Unknown => field.suggests || field.is_query,
+                    Purpose::Writes => false,
+                };
+                if looks_up && carried.iter().all(|typed| self.is_being_typed(typed)) {
+                    return Verdict::Pass;
+                }
+                !carried.is_empty() || field.awaits_submit || field.is_query
+            }
+            Gesture::Commanding | Gesture::Viewing | Gesture::Following(_) => !self.under_way,
+            Gesture::None | Gesture::Passing | Gesture::Choosing => true,
+        };
+        if can_wait && carried.iter().all(|typed| typed.awaits_submit) { Verdict::Drop } else { Verdict::Stop }
+    }
+
+    fn is_being_typed(&self, Typed { field, spelling, .. }: &Typed) -> bool {
+        let is_new = |new: &String| new.contains(spelling);
+        self.typing.as_ref().is_some_and(|(current, new)| current == field || new.iter().any(is_new))
     }
 
     /// What a stopped request would have sent. `mask` hides secrets, and is applied before anything is cut.
     pub fn approval_for(&self, outgoing: &Outgoing, mask: impl Fn(&str) -> String) -> Approval {
         let mask = |text: &str| self.mask_passwords(&mask(text));
         let body = mask(&String::from_utf8_lossy(&outgoing.known_body()));
-        let is_form = |(name, value): (&String, &String)| {
-            name.eq_ignore_ascii_case("content-type") && value.contains("urlencoded")
-        };
-        let mut fields: Vec<(String, String)> = match outgoing.request.headers.iter().any(is_form) {
-            true => url::form_urlencoded::parse(body.as_bytes()).into_owned().take(FIELD_LIMIT).collect(),
-            false => (!body.is_empty()).then(|| ("body".to_owned(), body)).into_iter().collect(),
-        };
+        let whole = || (!body.is_empty()).then(|| ("body".to_owned(), body.clone())).into_iter().collect();
+        let mut fields = outgoing.form_fields(&body).unwrap_or_else(whole);
+        fields.truncate(FIELD_LIMIT);
         for (name, value) in &mut fields {
             // The browser may have filled in a password itself.
             let is_password = ["pass", "pwd"].iter().any(|word| name.to_lowercase().contains(word));

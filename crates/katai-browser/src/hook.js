@@ -115,6 +115,10 @@
     additions.disconnect();
   });
 
+  // A page that comes out of the back-forward cache is lost to Playwright and other debuggers that share the tab. A live
+  // media track keeps it out, on any origin and under any policy; going back then loads it, with its fields restored.
+  addEventListener("pagehide", () => (globalThis[KEY].track = document.createElement("canvas").captureStream?.(0)));
+
   const ignore = () => {};
   const DELEGATED = { click: "Click", mousedown: "MouseDown", pointerdown: "PointerDown", dblclick: "DoubleClick",
     mouseenter: "MouseEnter", mouseover: "MouseOver", pointerenter: "PointerEnter" };

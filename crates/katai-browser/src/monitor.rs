@@ -15,7 +15,9 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use crate::gate::{Gate, Outgoing, Verdict};
+use crate::log::Log;
 use crate::outcome::{Dialog, DialogKind, Download};
+use crate::session::{Cast, Loan};
 use crate::traffic::Traffic;
 use crate::transport::{Event, Events, Transport};
 use crate::world::HOOK;
@@ -83,6 +85,11 @@ pub struct State {
     pub dialogs: Vec<Dialog>,
     pub downloads: Vec<(String, Download)>,
     pub stopped: Vec<Stopped>,
+    /// The session is opening a tab of its own.
+    pub wants_tab: bool,
+    pub log: Option<Log>,
+    pub loan: Loan,
+    pub cast: Cast,
 }
 
 impl State {
@@ -132,7 +139,11 @@ impl Monitor {
 
     pub async fn run(self, mut events: Events) {
         while let Some(event) = events.recv().await {
-            self.state.send_modify(|state| self.handle(state, &event));
+            self.state.send_modify(|state| {
+                self.handle(state, &event);
+                self.overhear(state, &event);
+                self.hear_for_screen(state, &event);
+            });
         }
         self.state.send_modify(|state| state.disconnected = true);
     }
@@ -203,7 +214,14 @@ impl Monitor {
             }
             "Page.frameStartedLoading" => state.advance(frame, |_| Stage::Fetching),
             "Page.frameStoppedLoading" => state.advance(frame, |_| Stage::Idle),
+            "Page.frameStartedNavigating" => {
+                let revisits = text(params, "/navigationType") == "historyDifferentDocument";
+                state.gate.revisit = revisits.then(|| (frame.into(), text(params, "/url").into()));
+            }
             "Page.navigatedWithinDocument" => {
+                if state.tab().is_some_and(|tab| tab.target == frame) {
+                    state.gate.routed(text(params, "/url"));
+                }
                 state.advance(frame, |stage| if matches!(stage, Stage::Requested(_)) { Stage::Idle } else { stage });
             }
             "Page.frameNavigated" => {
@@ -280,7 +298,7 @@ impl Monitor {
             state.frame_sessions.insert(id.into(), session.into());
             self.prepare(session, &state.gate.policy, false);
             true
-        } else if is_waiting && state.tabs.iter().any(|tab| tab.target == opener) {
+        } else if is_waiting && (state.wants_tab || state.tabs.iter().any(|tab| tab.target == opener)) {
             let stage = Stage::Requested(Instant::now());
             state.opening = None;
             state.tabs.push(OwnTab {
@@ -332,7 +350,7 @@ impl Monitor {
         match state.gate.judge(&outgoing, tab.is_some()) {
             Verdict::Pass => {}
             Verdict::Replace(approved) => {
-                resume.post_data = approved.replayable_body().map(Into::into);
+                resume.post_data = approved.whole_body().map(Into::into);
                 let headers = approved.request.headers.into_iter();
                 resume.headers = Some(headers.map(|(name, value)| fetch::HeaderEntry::new(name, value)).collect());
                 resume.method = Some(approved.request.method);

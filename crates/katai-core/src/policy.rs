@@ -10,11 +10,13 @@ use crate::snapshot::{Element, InputKind, Role, Snapshot, State};
 const OWN_PORTS: [u16; 2] = [8766, 8791];
 
 /// Verbs that commit the user to something wherever they stand in a control's name.
-const GRAVE_VERBS: &str = "pay buy purchase donate transfer withdraw delete destroy erase remove discard revoke \
-    deactivate terminate unsubscribe uninstall send resend publish unpublish deploy submit";
+const GRAVE_VERBS: &str = "pay buy purchase donate transfer withdraw discard revoke deactivate terminate \
+    unsubscribe uninstall send resend publish unpublish deploy submit";
+/// Verbs that destroy something.
+pub const DELETING_VERBS: [&str; 8] = ["delete", "remove", "destroy", "erase", "purge", "wipe", "drop", "truncate"];
 /// Words that do so only as the name's first word, since they are also nouns or adjectives.
 const LEADING_VERBS: &str = "order book reserve post reply share invite subscribe confirm approve merge bid tweet \
-    redeem renew upgrade trash wipe ban refund";
+    redeem renew upgrade trash ban refund";
 /// Words that do so only as the first word of a link whose address repeats them.
 const LINKED_VERBS: &str = "unfollow follow subscribe vote upvote downvote rollback revert approve trash";
 const GRAVE_PHRASES: [&str; 11] = [
@@ -40,6 +42,7 @@ const NOUN_VERBS: &str = "order book purchase transfer refund";
 const RECORD_WORDS: &str = "history status details summary tracking information policy";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Policy {
     /// `--yes`: whatever would wait for approval goes ahead.
@@ -91,6 +94,7 @@ impl Origin {
 
 /// Why an address may not be opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Refusal {
     #[error("it is outside the allowed domains")]
@@ -128,6 +132,7 @@ impl Policy {
 
 /// Something that waits for the user's word: what would go where. Secrets and passwords in it are masked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Approval {
     pub risk: Risk,
     /// The control's name, the dialog's question or the request's method.
@@ -139,6 +144,7 @@ pub struct Approval {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Risk {
     /// Submitting a form that is not a search.
@@ -150,6 +156,12 @@ pub enum Risk {
     Confirm,
     /// A request that the page made, stopped on its way out.
     Request,
+    /// Running a caller's script in the page.
+    Script,
+    /// Calling a tool that the page offers.
+    Tool,
+    /// Typing a secret on a site that a caller chose.
+    Secret,
 }
 
 /// One line, without the fields.
@@ -162,6 +174,9 @@ impl fmt::Display for Approval {
             Risk::Click => write!(f, "click \"{subject}\" on {destination}"),
             Risk::Confirm => write!(f, "answer OK to \"{subject}\" on {destination}"),
             Risk::Request => write!(f, "send a {subject} request to {destination}"),
+            Risk::Script => write!(f, "run {subject} on {destination}"),
+            Risk::Tool => write!(f, "call the page's tool \"{subject}\" on {destination}"),
+            Risk::Secret => write!(f, "type the secret {subject} on {destination}"),
         }
     }
 }
@@ -174,12 +189,17 @@ fn is_in(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
+/// Whether a lower-case word pays, sends, deletes or the like. "Drop" more often speaks of dragging or of a menu.
+pub fn is_grave(word: &str) -> bool {
+    is_in(GRAVE_VERBS, word) || DELETING_VERBS.contains(&word) && word != "drop"
+}
+
 fn only_sounds_grave(name: &[String]) -> bool {
     let [verb, next, rest @ ..] = name else { return false };
     let has = |words: &[String], list| words.iter().any(|word| is_in(list, word));
     let sorts = is_in("order sort filter", verb) && next == "by";
     let changes_view = is_in(VIEW_VERBS, verb) && has(&name[..name.len().min(3)], VIEW_PARTS) && !has(name, KEPT_WORDS);
-    let names_record = is_in(NOUN_VERBS, verb) && is_in(RECORD_WORDS, next) && !has(rest, GRAVE_VERBS);
+    let names_record = is_in(NOUN_VERBS, verb) && is_in(RECORD_WORDS, next) && !rest.iter().any(|word| is_grave(word));
     sorts || changes_view || names_record
 }
 
@@ -196,14 +216,14 @@ pub fn is_consequential(element: &Element) -> bool {
     }
     // A long name is a title or a sentence, whose later words say nothing of what a click does.
     let telling = if name.len() > 6 { &name[..1] } else { &name[..] };
-    let grave = telling.iter().find(|word| is_in(GRAVE_VERBS, word));
+    let grave = telling.iter().find(|word| is_grave(word));
     let address = element.href.split('#').next().unwrap_or_default();
     let scripted = element.href.is_empty() || element.href.ends_with('#') || address.starts_with("javascript:");
     if !scripted {
         // Following a link is browsing, unless its address names the deed and the thing to do it to.
         let path = address.splitn(4, '/').nth(3).unwrap_or_default();
         let names_a_thing = path.contains(|c: char| c == '=' || c.is_ascii_digit()) && !path.ends_with(".html");
-        let is_deed = |verb: &str| is_in(GRAVE_VERBS, verb) || is_in(LINKED_VERBS, verb);
+        let is_deed = |verb: &str| is_grave(verb) || is_in(LINKED_VERBS, verb);
 
         return names_a_thing && name.first().is_some_and(|verb| is_deed(verb) && words(path).contains(verb));
     }
@@ -215,6 +235,7 @@ pub fn is_consequential(element: &Element) -> bool {
 
 /// Something that only a person can supply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Challenge {
     #[error("the site shows a captcha")]

@@ -1,8 +1,8 @@
 //! Each operation, as real input.
 
-use katai_browser::{Obstacle, Outcome, Proposal, Unfit};
+use katai_browser::{Obstacle, Options, Outcome, Proposal, Unfit};
 use katai_core::{Action, Operation, State};
-use katai_tests::Page;
+use katai_tests::{Page, Site, approver};
 
 #[tokio::test]
 async fn text_is_replaced_or_added_to() {
@@ -77,6 +77,30 @@ async fn a_rows_text_can_be_double_clicked_and_a_menu_hovered() {
     page.on(Operation::Hover, "Tools", None).await;
     page.shows("Import");
     page.close().await;
+}
+
+#[tokio::test]
+async fn back_loads_the_page_with_its_fields_and_never_posts_again() {
+    for (caching, landing) in [("max-age=0", "/answer"), ("no-store", "/")] {
+        let site = Site::start().await;
+        let form = r##"<form method=post action=/answer><input name=n aria-label=Name><button>Join</button></form>
+            <p id=o></p><script>onpageshow = (event) => o.textContent = event.persisted ? 'thawed' : 'loaded'</script>"##;
+        site.page("/", form);
+        site.page_with_header("/answer", "<a href=/onward>Onward</a>", "cache-control", caching);
+        let (approver, asked) = approver(true);
+        let mut page = Page::at(site, "/", Options { approver, ..Options::default() }).await;
+        page.fill("Name", "Ada").await;
+        page.click("Join").await;
+        page.click("Onward").await;
+        assert_eq!(page.does(Operation::Back).await.diff.url, Some(page.site.url(landing)), "{caching}");
+        if landing != "/" {
+            page.does(Operation::Back).await;
+        }
+        page.shows("loaded");
+        assert_eq!(page.find("Name").value, "Ada");
+        assert_eq!((page.site.writes().len(), asked.lock().unwrap().len()), (1, 1), "{caching}");
+        page.close().await;
+    }
 }
 
 #[tokio::test]

@@ -6,6 +6,7 @@ mod hard_pages;
 mod input;
 mod module;
 mod reach;
+mod scripts;
 mod secrets;
 mod settling;
 mod snapshot;

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use chromiumoxide::cdp::browser_protocol::page::NavigateParams;
 use katai_core::diff::Diff;
-use katai_core::policy::{Approval, Challenge, Risk};
+use katai_core::policy::Challenge;
 use katai_core::{Action, Element, InputKind, Notice, NoticeKind, Operation, Role, Snapshot, State};
 use katai_page::text;
 
-use super::Session;
+use super::review::Again;
 use super::settle::{Expectation, Settled};
+use super::{EXPIRED, Manoeuvre, Session};
 use crate::error::{Error, Result};
-use crate::gate::{self, Forecast, Grant, Scene};
+use crate::gate::{self, Forecast, Gesture, Grant, Scene};
 use crate::monitor::Stopped;
 use crate::outcome::{DialogKind, Effect, Obstacle, Outcome, Proposal, Unfit};
 use crate::secrets::Secrets;
@@ -47,20 +47,36 @@ pub(super) struct Step<'a> {
     /// With its secrets resolved.
     pub text: Option<String>,
     pub has_secret: bool,
-    /// Its text only looks something up.
-    pub is_query: bool,
+    pub gesture: Option<Gesture>,
     pub declined_cookies: Option<String>,
+}
+
+impl Step<'_> {
+    fn again(&self, now: &Snapshot) -> Again {
+        let looks = |element: &Element| {
+            (
+                element.name.clone(),
+                element.value.clone(),
+                element.state & (State::CHECKED | State::SELECTED | State::DISABLED),
+            )
+        };
+        match &self.target {
+            _ if self.action.operation.types() => Again::Typed,
+            Some(then) if now.element(then.id).map(looks) == Some(looks(then)) => Again::Same,
+            _ => Again::Other,
+        }
+    }
 }
 
 impl Session {
     /// Checks the proposal against the page and the policy, carries it out, and waits for the page to settle.
     /// DONE and BLOCKED touch nothing, and answer with a fresh snapshot.
     pub async fn act(&mut self, proposal: Proposal) -> Result<Outcome> {
-        let Proposal { snapshot, action } = proposal;
+        let Proposal { snapshot, action, manoeuvre } = proposal;
         if !self.latest.as_ref().is_some_and(|latest| Arc::ptr_eq(latest, &snapshot)) {
             return Ok(Outcome::Stopped(Obstacle::Stale));
         }
-        let result = self.carry_out(&snapshot, &action).await;
+        let result = self.carry_out(&snapshot, &action, manoeuvre).await;
         self.link.update(|state| {
             state.acting = false;
             state.gate.end();
@@ -81,10 +97,15 @@ impl Session {
         }
     }
 
-    async fn carry_out(&mut self, before: &Snapshot, action: &Action) -> Result<Effect, Halt> {
+    async fn carry_out(
+        &mut self,
+        before: &Snapshot,
+        action: &Action,
+        manoeuvre: Option<Manoeuvre>,
+    ) -> Result<Effect, Halt> {
         // A request may have been stopped since the last action. DONE must not go by as if it had been sent.
         self.link.update(|state| state.stopped.retain(|stopped| matches!(stopped, Stopped::Unapproved { .. })));
-        if self.review_stopped().await? {
+        if self.review_stopped(Again::Other).await? {
             return Err(Obstacle::Stale.into());
         }
         let tab = self.link.tab()?.target;
@@ -93,6 +114,7 @@ impl Session {
             return Ok(self.effect(before, Settled { snapshot, pending: Vec::new() }, &tab, None));
         }
         let (mut step, grant) = self.check(before, action).await.map_err(stale_if_gone)?;
+        step.gesture = manoeuvre.as_ref().and_then(|it| it.gesture(action.operation)).or(step.gesture);
         self.passing_notices.clear();
         let frame = step.target.as_ref().and_then(|target| self.frames.listed.get(self.frames.frame_of(target.id)));
         let origins =
@@ -100,11 +122,12 @@ impl Session {
         let frame = frame.map(|frame| frame.id.clone());
         self.link.update(|state| {
             state.acting = true;
-            state.gate.begin(action.operation, grant, Scene { frame: frame.clone(), origins });
+            let scene = Scene { frame: frame.clone(), origins, url: before.url.clone() };
+            state.gate.begin(step.gesture.take(), grant, scene);
         });
         match &self.prompt {
             Some(prompt) => self.act_on_prompt(prompt, action, step.text.as_deref())?,
-            None => match self.perform(&mut step).await {
+            None => match self.perform(&mut step, manoeuvre).await {
                 Err(Halt::Error(Error::DialogOpen)) => {}
                 performed => performed.map_err(stale_if_gone)?,
             },
@@ -116,7 +139,11 @@ impl Session {
                 Err(Error::DialogOpen) => self.review_confirm().await?,
                 settled => {
                     let settled = settled?;
-                    if !self.review_stopped().await? {
+                    let page = &settled.snapshot;
+                    let has_expired = page.notices.iter().any(|notice| notice.text.ends_with(EXPIRED));
+                    if action.operation == Operation::Back && has_expired && page.can_go_back {
+                        self.go_back().await?;
+                    } else if !self.review_stopped(step.again(page)).await? {
                         return Ok(self.effect(before, settled, &tab, step.declined_cookies));
                     }
                 }
@@ -132,8 +159,8 @@ impl Session {
             None if operation == Operation::PressEnter => Some(focused().ok_or(Unfit::NoTarget)?),
             None => None,
         };
-        let mut step =
-            Step { action, target: None, text: None, has_secret: false, is_query: false, declined_cookies: None };
+        let gesture = (operation != Operation::Wait).then_some(Gesture::Passing);
+        let mut step = Step { action, target: None, text: None, has_secret: false, gesture, declined_cookies: None };
         let Some(target) = target else {
             return match operation {
                 Operation::ScrollUp | Operation::ScrollDown | Operation::Back | Operation::Wait => Ok((step, None)),
@@ -173,7 +200,7 @@ impl Session {
                 Some(Grant::new(&approval.destination, true))
             }
         };
-        step.is_query = gate::is_query(&now, &target);
+        step.gesture = Some(Gesture::of(&now, operation, &target));
         step.target = Some(target);
         Ok((step, grant))
     }
@@ -197,51 +224,6 @@ impl Session {
             return Err(Obstacle::SecretOffSite { name: first.into(), host: at.host });
         }
         self.options.secrets.resolve(text).map_err(|name| Obstacle::SecretMissing { name })
-    }
-
-    async fn ask(&self, approval: Approval) -> Result<(), Obstacle> {
-        let Some(approver) = &self.options.approver else { return Err(Obstacle::NeedsApproval(approval)) };
-        if approver(approval.clone()).await { Ok(()) } else { Err(Obstacle::Declined(approval)) }
-    }
-
-    /// Asks about the page's `confirm()`. The page is blocked meanwhile, and losing the debugger never answers OK.
-    async fn review_confirm(&mut self) -> Result<(), Halt> {
-        let Some(dialog) = self.link.state().dialog.clone().filter(|dialog| dialog.kind == DialogKind::Confirm) else {
-            return Ok(());
-        };
-        let subject = text::tidy(&self.mask(&dialog.message), text::VALUE_LIMIT);
-        let approval =
-            Approval { risk: Risk::Confirm, subject, destination: self.mask(&dialog.url), fields: Vec::new() };
-        let answer = self.ask(approval).await;
-        self.link.update(|state| {
-            if answer.is_ok() {
-                state.gate.grant = Some(Grant::new(&dialog.url, true));
-            }
-            state.dialog.take().into_iter().for_each(|dialog| self.link.monitor.answer(state, dialog, answer.is_ok()));
-            state.dialogs.retain(|_| answer.is_ok());
-        });
-        Ok(answer?)
-    }
-
-    /// Deals with the first request that was stopped. Returns true if it was approved and has been sent.
-    async fn review_stopped(&mut self) -> Result<bool, Halt> {
-        let (session, request) = match self.link.update(|state| state.stopped.drain(..).next()) {
-            None => return Ok(false),
-            Some(Stopped::Refused { url, refusal }) => {
-                return Err(Obstacle::Refused { url: self.mask(&url), refusal }.into());
-            }
-            Some(Stopped::Unapproved { session, request }) => (session, request),
-        };
-        let approval = self.link.state().gate.approval_for(&request, |text| self.options.secrets.mask(text));
-        self.ask(approval.clone()).await?;
-        let resend = request.replayable_body().map(|_| NavigateParams {
-            frame_id: Some(request.frame_id.clone().into()),
-            referrer: request.request.headers.get("Referer").cloned(),
-            ..NavigateParams::new(&request.request.url)
-        });
-        self.link.update(|state| state.gate.permit(*request));
-        self.link.browser(Some(&session), resend.ok_or(Obstacle::Repeat(approval))?).await?;
-        Ok(true)
     }
 
     fn effect(&mut self, before: &Snapshot, settled: Settled, tab: &str, declined_cookies: Option<String>) -> Effect {

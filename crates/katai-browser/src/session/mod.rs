@@ -1,10 +1,20 @@
 //! The one way to look at a page and act on it.
 
 mod act;
+mod attend;
+mod content;
+mod loan;
+mod logs;
+mod manoeuvre;
 mod open;
+mod outline;
 mod perform;
 mod prompt;
+mod review;
+mod screen;
+mod script;
 mod settle;
+mod tabs;
 
 use std::sync::Arc;
 
@@ -22,8 +32,14 @@ use katai_page::wire::Request;
 use serde::Deserialize;
 use tokio::task::JoinHandle;
 
+pub use self::loan::Loan;
+pub use self::manoeuvre::{Manoeuvre, Spot};
+pub use self::outline::Outline;
 use self::prompt::Prompt;
+pub use self::script::{Answer, PageTool, Script};
+pub use self::screen::{Cast, Frame, PageDialog, PersonInput, Picture, Screen};
 use self::settle::Expectation;
+pub use self::tabs::TabInfo;
 use crate::chrome::Chrome;
 use crate::error::{Error, Result};
 use crate::frames::Frames;
@@ -32,6 +48,9 @@ use crate::link::{Link, field};
 use crate::monitor::{Stage, Stopped};
 use crate::options::Options;
 use crate::secrets::Secrets;
+
+/// The error of a page that answered a form and is no longer in the cache. Reloading it would post the form again.
+const EXPIRED: &str = "ERR_CACHE_MISS";
 
 /// One tab at a time of one browser. Dropping it ends a Chrome that it started.
 pub struct Session {
@@ -233,6 +252,7 @@ impl Session {
         snapshot.notices.extend(self.passing_notices.iter().cloned());
         self.shows_secret = self.options.secrets.mask_snapshot(&mut snapshot);
         let state = self.link.state();
+        self.shows_secret |= state.loan.mask_fields(&mut snapshot);
         let links = snapshot.elements.iter_mut().map(|element| &mut element.href);
         let addresses = links.chain(snapshot.forms.iter_mut().map(|form| &mut form.action)).chain([&mut snapshot.url]);
         for address in addresses.filter(|address| address.contains('=')) {
@@ -264,5 +284,6 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         self.monitor.abort();
+        self.link.update(|state| state.disconnected = true);
     }
 }

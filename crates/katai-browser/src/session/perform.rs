@@ -7,9 +7,9 @@ use katai_core::{Element, InputKind, Operation, Ref, State};
 use katai_page::wire::{Aim, Cover, Point, Request};
 use serde_json::Value;
 
-use super::Session;
 use super::act::{Halt, Step};
 use super::settle::Expectation;
+use super::{Manoeuvre, Session};
 use crate::error::{Error, Result};
 use crate::gate::Grant;
 use crate::input::Input;
@@ -26,7 +26,10 @@ const IDLE_WAIT_MS: u64 = 1500;
 const SLIDER_STEP_LIMIT: usize = 1000;
 
 impl Session {
-    pub(super) async fn perform(&mut self, step: &mut Step<'_>) -> Result<(), Halt> {
+    pub(super) async fn perform(&mut self, step: &mut Step<'_>, manoeuvre: Option<Manoeuvre>) -> Result<(), Halt> {
+        if let Some(manoeuvre) = manoeuvre {
+            return self.perform_manoeuvre(step, manoeuvre).await;
+        }
         let operation = step.action.operation;
         let Some(target) = step.target.clone() else { return self.perform_on_page(operation, None).await };
         let id = target.id;
@@ -95,7 +98,7 @@ impl Session {
     }
 
     /// Goes back in the tab's history, or from a tab that has none to the tab that opened it.
-    async fn go_back(&mut self) -> Result<(), Halt> {
+    pub(super) async fn go_back(&mut self) -> Result<(), Halt> {
         let tab = self.link.tab()?;
         let history = self.history().await?;
         if let Some(entry) = self.previous(&history) {
@@ -117,12 +120,7 @@ impl Session {
     async fn fill(&mut self, step: &mut Step<'_>, target: &Element) -> Result<(), Halt> {
         let (id, text) = (target.id, step.text.clone().unwrap_or_default());
         let bad_value = Unfit::BadValue(step.action.text.clone().unwrap_or_default());
-        self.link.update(|state| {
-            state.gate.begin_typing(id, &text);
-            if !step.is_query || step.has_secret {
-                state.gate.note_typed(id, &text, target.input);
-            }
-        });
+        self.link.update(|state| state.gate.begin_typing(id, &text, step.has_secret));
         if target.input == InputKind::File {
             return self.upload(id, &text).await;
         }
@@ -202,7 +200,7 @@ impl Session {
         Ok(())
     }
 
-    fn input(&self) -> Result<Input<'_>> {
+    pub(super) fn input(&self) -> Result<Input<'_>> {
         Ok(Input { link: &self.link, session: self.link.tab()?.session })
     }
 
@@ -210,13 +208,13 @@ impl Session {
         self.frames.world(self.frames.frame_of(element))
     }
 
-    async fn focus(&self, target: Ref, exactly: bool) -> Result<(), Halt> {
+    pub(super) async fn focus(&self, target: Ref, exactly: bool) -> Result<(), Halt> {
         let has_focus: bool = self.world_of(target)?.ask(Request::Focus { target, exactly }).await?;
         if has_focus { Ok(()) } else { Err(Unfit::NotEditable.into()) }
     }
 
     /// From here on, the page's timers and requests are the action's.
-    async fn arm(&self, target: Option<Ref>, is_hover: bool) -> Result<()> {
+    pub(super) async fn arm(&self, target: Option<Ref>, is_hover: bool) -> Result<()> {
         self.link.update(|state| state.traffic.arm());
         let own = target.map(|target| self.frames.frame_of(target)).filter(|&frame| frame > 0);
         for frame in own.into_iter().chain([0]) {
@@ -226,7 +224,7 @@ impl Session {
     }
 
     /// Brings the target under the pointer's reach, declining a cookie wall that is in the way.
-    async fn reach(&mut self, step: &mut Step<'_>, target: Ref) -> Result<Point, Halt> {
+    pub(super) async fn reach(&mut self, step: &mut Step<'_>, target: Ref) -> Result<Point, Halt> {
         let covered = |cover: Cover, session: &Self| Obstacle::Covered { by: session.mask(&cover.description) }.into();
         let frame = self.frames.frame_of(target);
         let (holder, button, name) = match self.aim(frame, target).await? {
@@ -251,7 +249,7 @@ impl Session {
     }
 
     /// A point in the top viewport where the pointer reaches the target, or what covers it and in which frame.
-    async fn aim(&self, frame: usize, target: Ref) -> Result<Result<Point, (usize, Cover)>, Halt> {
+    pub(super) async fn aim(&self, frame: usize, target: Ref) -> Result<Result<Point, (usize, Cover)>, Halt> {
         let world = self.frames.world(frame)?;
         for attempt in 0..AIM_ATTEMPTS {
             let aim = world.ask(Request::Aim { target, attempt }).await?;
@@ -287,7 +285,7 @@ impl Session {
 }
 
 /// Input that replaces its document or closes its tab may go unacknowledged. It has been sent all the same.
-fn sent(result: Result<()>) -> Result<(), Halt> {
+pub(super) fn sent(result: Result<()>) -> Result<(), Halt> {
     match result {
         Err(Error::Protocol { .. }) => Ok(()),
         other => Ok(other?),

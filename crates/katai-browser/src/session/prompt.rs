@@ -67,7 +67,7 @@ impl Session {
                 (Operation::Back, _) => false,
                 _ => return Ok(()),
             };
-            state.gate.note_typed(prompt.field, &dialog.answer, InputKind::Text);
+            state.gate.note_typed(prompt.field, &dialog.answer, InputKind::Text, false);
             state.dialog.take().into_iter().for_each(|dialog| self.link.monitor.answer(state, dialog, accept));
             Ok(())
         })
