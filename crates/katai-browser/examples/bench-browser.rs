@@ -9,6 +9,9 @@ use katai_core::{Action, Operation};
 use url::Url;
 
 const QUIET_PAGE: &str = "<!doctype html><h1>Counter</h1><button onclick='out.textContent++'>More</button><p id=out>0";
+/// With `?changing` in its address, a page is never the same for two snapshots.
+const CHANGER: &str =
+    "<script>location.search && setInterval(() => document.body.dataset.now = Date.now(), 5)</script>";
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
@@ -21,8 +24,10 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let (main, tail) = rest.split_once("</main>").ok_or("the page has no </main>")?;
     let head = head.replacen("<head>", &format!("<head><base href=\"{}\">", address(&page)?), 1);
     let folder = tempfile::tempdir()?;
-    let (tenfold, quiet) = (folder.path().join("tenfold.html"), folder.path().join("quiet.html"));
-    std::fs::write(&tenfold, format!("{head}<main>{}</main>{tail}", main.repeat(10)))?;
+    let [page, tenfold, quiet] = ["page.html", "tenfold.html", "quiet.html"].map(|name| folder.path().join(name));
+    for (path, copies) in [(&page, 1), (&tenfold, 10)] {
+        std::fs::write(path, format!("{head}<main>{}</main>{tail}{CHANGER}", main.repeat(copies)))?;
+    }
     std::fs::write(&quiet, QUIET_PAGE)?;
 
     let browser = Browser::Launch(Launch { headless: true, ..Launch::default() });
@@ -31,13 +36,13 @@ async fn main() -> Result<(), Box<dyn Error>> {
         let start = Instant::now();
         let count = session.navigate(&address(path)?).await?.elements.len();
         println!("opening {label}, settled, with its first snapshot: {} ms", start.elapsed().as_millis());
-        let mut times = Vec::new();
-        for _ in 0..runs {
-            let start = Instant::now();
-            session.observe().await?;
-            times.push(start.elapsed());
-        }
-        report(&format!("snapshot of {label} ({count} elements)"), times, target);
+        report(
+            &format!("snapshot of {label} ({count} elements), standing still"),
+            observe(&mut session, runs).await?,
+            target,
+        );
+        session.navigate(&format!("{}?changing", address(path)?)).await?;
+        report(&format!("snapshot of {label}, changed since the last"), observe(&mut session, runs).await?, target);
     }
 
     let mut snapshot = session.navigate(&address(&quiet)?).await?;
@@ -54,6 +59,16 @@ async fn main() -> Result<(), Box<dyn Error>> {
     report("quiet click, settled, with its diff", times, 50);
     session.close().await;
     Ok(())
+}
+
+async fn observe(session: &mut Session, runs: usize) -> katai_browser::Result<Vec<Duration>> {
+    let mut times = Vec::new();
+    for _ in 0..runs {
+        let start = Instant::now();
+        session.observe().await?;
+        times.push(start.elapsed());
+    }
+    Ok(times)
 }
 
 fn report(label: &str, mut times: Vec<Duration>, target_ms: u32) {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use chromiumoxide::cdp::browser_protocol::dom::{BackendNodeId, DescribeNodeParams, ResolveNodeParams};
 use chromiumoxide::cdp::browser_protocol::dom_debugger::GetEventListenersParams;
 use chromiumoxide::cdp::browser_protocol::page::CreateIsolatedWorldParams;
+use chromiumoxide::cdp::browser_protocol::performance;
 use chromiumoxide::cdp::js_protocol::runtime::{
     CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId,
 };
@@ -15,6 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
+use crate::gate::Outgoing;
 use crate::link::{Link, Reply, field};
 use crate::listeners::Listeners;
 
@@ -56,6 +58,7 @@ impl World {
         let evaluate = |script: &str| {
             link.page(session, EvaluateParams { context_id: Some(context), ..EvaluateParams::new(script) })
         };
+        link.monitor.post(Some(session), performance::EnableParams::default());
         let (isolated_document, module) = (evaluate("document"), evaluate(WASM));
 
         // A node resolved without a context is the page's own wrapper of it.
@@ -116,10 +119,26 @@ impl World {
         }
     }
 
+    /// Makes a script's request again, with its body given in base64. Its outcome shows in the tab's traffic.
+    pub async fn send(&self, outgoing: &Outgoing, body: String) -> Result<()> {
+        let function = "function (url, init, body) {
+            if (body) init.body = Uint8Array.from(atob(body), (byte) => byte.charCodeAt(0));
+            fetch(url, init).catch(() => {});
+        }";
+        let request = &outgoing.request;
+        let credentials = if outgoing.header("cookie").is_some() { "include" } else { "same-origin" };
+        let init = json!({"method": request.method, "headers": request.headers, "credentials": credentials});
+        let arguments = [json!(request.url), init, body.into()].map(value).into();
+        thrown(self.link.page(&self.session, call_on(&self.module, function, arguments, true)).await?).map(drop)
+    }
+
     /// The remote object of a listed element.
     pub async fn node(&self, id: Ref) -> Result<String> {
-        let call = call_on(&self.module, "function (id) { return this.node(id); }", vec![value(id.0.into())], false);
-        field(&self.link.page(&self.session, call).await?, OBJECT)
+        field(&self.link.page(&self.session, self.find_node(id)).await?, OBJECT)
+    }
+
+    pub fn find_node(&self, id: Ref) -> CallFunctionOnParams {
+        call_on(&self.module, "function (id) { return this.node(id); }", vec![value(id.0.into())], false)
     }
 
     async fn describe(&self, id: Ref) -> Result<Value> {
@@ -183,8 +202,26 @@ impl World {
         })
     }
 
+    /// How often the browser has worked out style or layout, once both are up to date. While that stays the same,
+    /// nothing has been shown, hidden or moved but by scrolling.
+    fn renderings(&self) -> impl Future<Output = Option<u64>> + use<> {
+        let update = "void document.documentElement?.offsetWidth";
+        drop(
+            self.link
+                .page(&self.session, EvaluateParams { context_id: Some(self.context), ..EvaluateParams::new(update) }),
+        );
+        let metrics = self.link.page(&self.session, performance::GetMetricsParams::default());
+        async {
+            let answer = metrics.await.ok()?;
+            let count = |name| answer["metrics"].as_array()?.iter().find(|it| it["name"] == name)?["value"].as_f64();
+            Some((count("RecalcStyleCount")? + count("LayoutCount")?) as u64)
+        }
+    }
+
     pub async fn observe(&mut self, mut next_ref: u32) -> Result<Observation> {
+        let renderings = self.renderings();
         let new = self.new_listeners().await?;
+        let renderings = renderings.await;
         let objects = self.fetch(new.iter().map(|&node| node.into())).await;
         let (mut sent, mut nodes): (Vec<_>, Vec<_>) =
             new.into_iter().zip(objects).filter_map(|(node, object)| Some((node, object?))).unzip();
@@ -192,7 +229,7 @@ impl World {
         let mut depth = 0;
         loop {
             let listeners = self.listeners.all();
-            let survey = Survey { next_ref, listeners, sent: std::mem::take(&mut sent) };
+            let survey = Survey { next_ref, listeners, sent: std::mem::take(&mut sent), renderings };
             let json = self.call(&Request::Observe(survey), nodes).await?;
             let observation = Observation::from_json(&json).map_err(|error| Error::PageModule(error.to_string()))?;
             nodes = self.closed_roots(&observation.opaque).await;

@@ -50,6 +50,15 @@ pub enum Request {
     OptionLines(Format),
     /// Answers all the text that is shown, on screen or not.
     Text,
+    /// Answers the shown tree, as [`Piece`](crate::content::Piece)s.
+    Content {
+        detailed: bool,
+    },
+    /// Lists, as `id`, the element that says `text`. Answers whether there is one.
+    Locate {
+        text: String,
+        id: Ref,
+    },
 }
 
 /// What the host knows that the page module cannot see.
@@ -61,6 +70,8 @@ pub struct Survey {
     pub listeners: Vec<(u32, Listens)>,
     /// The ids of the listening nodes that come with this call. The others came earlier.
     pub sent: Vec<u32>,
+    /// How often the browser has worked out style or layout, if the host has asked.
+    pub renderings: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,8 +1,10 @@
 //! The WASM module and its JavaScript twin.
 
+use katai_browser::{Browser, Chrome, Session, Tab, Transport, WebSocket};
 use katai_core::laya::{self, Format};
 use katai_core::{Ref, Snapshot};
-use katai_tests::{Page, Site};
+use katai_tests::{Page, Site, launch};
+use serde_json::json;
 
 fn without_refs(snapshot: &Snapshot) -> Snapshot {
     let mut snapshot = Snapshot { url: String::new(), can_go_back: false, ..snapshot.clone() };
@@ -41,5 +43,59 @@ async fn the_twin_works_where_wasm_is_forbidden_and_agrees_after_memory_grows() 
         assert_eq!(page.find("Find").value, "bolt");
         assert!(page.site.was_asked_for("/blocked"), "the policy did not forbid WASM");
         page.close().await;
+    }
+}
+
+/// A new session has kept nothing, so it is the measure of one that has seen the page all along.
+#[tokio::test]
+async fn what_is_kept_between_snapshots_never_hides_a_change() {
+    let html = r##"<style>.gone { display: none }</style><h1>Notes</h1><input id=f aria-label=Find><input id=t type=checkbox>
+        <ul id=l><li id=a><a id=k href=/a>Alpha</a> first<li id=b><button>Beta</button> second</ul>
+        <div id=d class=gone><p id=p><a href=/c>Gamma</a></div><pre><code><b id=c>code</b></code></pre><div id=h></div>
+        <div id=s style="height:40px;overflow:auto"><p style="margin-bottom:90px"><a href=/u>Up</a><p><a href=/w>Down</a></div>
+        <p style="margin-top:900px"><a href=/z>Zeta</a>"##;
+    let changes = [
+        "k.firstChild.data = 'Alef'",
+        "k.href = '/alef'",
+        "k.setAttribute('aria-label', 'First')",
+        "f.value = 'tea'",
+        "t.checked = true",
+        "l.prepend(b)",
+        "window.parked = a; a.remove()",
+        "parked.firstChild.textContent = 'Omega'",
+        "l.append(parked)",
+        "p.innerHTML = '<button>Delta</button>'",
+        "document.styleSheets[0].cssRules[0].style.display = 'block'",
+        "document.styleSheets[0].insertRule('#b { visibility: hidden }')",
+        "c.firstChild.data = 'other code'",
+        "s.scrollTop = 200",
+        "scrollTo(0, 700)",
+        "scrollTo(0, 0)",
+        "for (let n = 0; n < 3000; n++) d.dataset.n = n",
+        "p.firstChild.textContent = 'Epsilon'",
+        "h.attachShadow({ mode: 'open' }).innerHTML = '<button>Inner</button>'",
+        "h.shadowRoot.firstChild.setAttribute('aria-label', 'Within')",
+    ];
+    let chrome = Chrome::launch(&launch()).await.unwrap();
+    let browser = Browser::Attach { url: chrome.http_url(), tab: Tab::Current };
+    let site = Site::start().await;
+    let mut watching = Session::open(&browser, Page::trusting()).await.unwrap();
+    let (socket, _events) = WebSocket::connect(chrome.socket_url()).await.unwrap();
+    let targets = socket.send(None, "Target.getTargets".into(), json!({})).await.unwrap();
+    let tab = targets["targetInfos"].as_array().unwrap().iter().find(|target| target["type"] == "page").unwrap();
+    let attach = json!({"targetId": tab["targetId"], "flatten": true});
+    let attached = socket.send(None, "Target.attachToTarget".into(), attach).await.unwrap();
+    for policy in ["img-src *", "script-src 'self'"] {
+        watching.navigate(&site.page_with_header("/", html, "content-security-policy", policy)).await.unwrap();
+        for change in changes {
+            watching.observe().await.unwrap();
+            let run =
+                socket.send(attached["sessionId"].as_str(), "Runtime.evaluate".into(), json!({"expression": change}));
+            assert_eq!(run.await.unwrap().get("exceptionDetails"), None, "{change}");
+            let kept = without_refs(&watching.observe().await.unwrap());
+            let mut new = Session::open(&browser, Page::trusting()).await.unwrap();
+            assert_eq!(kept, without_refs(&new.observe().await.unwrap()), "{change}");
+            new.close().await;
+        }
     }
 }

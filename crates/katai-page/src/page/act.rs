@@ -50,7 +50,7 @@ pub fn aim(refs: &mut Refs, element: &Element, attempt: u32) -> Aim {
 
 /// Points of an element that are in the viewport, best first.
 fn points(target: &Element) -> Vec<Point> {
-    let children = std::iter::successors(target.first_child(), web_sys::Node::next_sibling);
+    let children = dom::child_nodes(target);
     let is_words = |node: &web_sys::Node| node.node_value().is_some_and(|data| text::has_words(&data));
     let own_text = children.take(8).find(is_words).map(|text| dom::contents_rect(&text));
     // The middle of a link that wraps can fall between its lines.
@@ -116,7 +116,9 @@ pub fn aim_through(refs: &mut Refs, frame: &Element, inside: Point) -> Aim {
 }
 
 fn describe_cover(refs: &mut Refs, layer: Option<&Element>) -> Cover {
-    let Some(layer) = layer else { return Cover { description: "something unseen".into(), decline: None } };
+    let Some(layer) = layer else {
+        return Cover { description: "something unseen".into(), decline: None };
+    };
     let words = |element: &Element| dom::any(element).inner_text().unwrap_or_default();
     // A bare backdrop's dialog is next to it.
     let neighbours = layer.next_element_sibling().into_iter().chain(layer.previous_element_sibling());
@@ -177,7 +179,9 @@ pub fn select(element: &Element, label: &str) -> bool {
     let find = |same: fn(&str, &str) -> bool| {
         describe::options(element).find(|(option, text)| same(text, label.trim()) && !dom::matches(option, ":disabled"))
     };
-    let Some((option, _)) = find(str::eq).or_else(|| find(str::eq_ignore_ascii_case)) else { return false };
+    let Some((option, _)) = find(str::eq).or_else(|| find(str::eq_ignore_ascii_case)) else {
+        return false;
+    };
     element.unchecked_ref::<HtmlElement>().focus().ok();
     option.set_selected(true);
     announce_change(element);

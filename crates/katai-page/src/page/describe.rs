@@ -30,7 +30,7 @@ pub fn describe(tree: &Tree, roles: &Roles, id: Id, role: Role) -> Element {
     let column = (node.tag.is_field() || input != InputKind::None).then(|| column_header(tree, id)).flatten();
     element.hint = name::hint(tree, id, element.role, &element.name, column);
     if role.is_control() {
-        let address = if node.tag == Tag::A { Attr::Href.read(&node.dom) } else { node.get(Attr::FormAction) };
+        let address = node.get(if node.tag == Tag::A { Attr::Href } else { Attr::FormAction });
         element.href = address.map(|address| text::tidy(&address, HREF_LIMIT)).unwrap_or_default();
         read_value(tree, id, &mut element);
         element.state = control_state(tree, roles, id, &element);
@@ -193,7 +193,9 @@ fn column_header(tree: &Tree, id: Id) -> Option<String> {
 fn is_in_prose(tree: &Tree, roles: &Roles, id: Id) -> bool {
     const SENTENCE: usize = 24;
     const REACH: usize = 8;
-    let Some(block) = tree.ancestors(id).find(|&outer| !tree[outer].tag.is_inline()) else { return false };
+    let Some(block) = tree.ancestors(id).find(|&outer| !tree[outer].tag.is_inline()) else {
+        return false;
+    };
     let link = &tree[id].span;
     let is_own_text = |&other: &Id| {
         let span = &tree[other].span;

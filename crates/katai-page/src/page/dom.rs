@@ -119,6 +119,10 @@ pub fn elements(list: NodeList) -> impl Iterator<Item = Element> {
     (0..list.length()).filter_map(move |index| list.item(index)).map(JsCast::unchecked_into)
 }
 
+pub fn child_nodes(parent: &Node) -> impl Iterator<Item = Node> + use<> {
+    std::iter::successors(parent.first_child(), Node::next_sibling)
+}
+
 /// `scope` is an element, a document or a shadow root.
 pub fn select(scope: &Node, selector: &str) -> impl Iterator<Item = Element> + use<> {
     scope.unchecked_ref::<Element>().query_selector_all(selector).into_iter().flat_map(elements)

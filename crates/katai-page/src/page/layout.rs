@@ -60,7 +60,10 @@ impl<'a> Layout<'a> {
             let host = self.tree.ancestors(id).find(|&outer| !self.tree[outer].is(Flags::UNRENDERED))?;
             return Some(dom::rect(&self.tree[host].dom));
         }
-        let rect = if node.tag == Tag::Input { dom::rect(&hit::surface(&node.dom)) } else { hit::extent(&node.dom) };
+        let measure = || {
+            if node.tag == Tag::Input { dom::rect(&hit::surface(&node.dom)) } else { hit::extent(&node.dom) }
+        };
+        let rect = *node.rect.get_or_init(measure);
         let reachable = dom::intersection(rect, self.page).is_some()
             || self.panes_around(id).any(|pane| dom::intersection(pane, self.page).is_some());
         (reachable && !dom::is_speck(rect)).then_some(rect)

@@ -3,6 +3,7 @@
 mod act;
 mod classify;
 mod conceal;
+mod content;
 mod context;
 mod describe;
 mod dom;
@@ -11,10 +12,12 @@ mod hit;
 mod hover;
 mod layout;
 mod markup;
+mod mirror;
 mod name;
 mod notices;
 mod observe;
 mod scroll;
+mod still;
 mod tree;
 
 use std::collections::HashMap;
@@ -26,6 +29,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::{Element, ScrollLogicalPosition};
 
 use self::markup::Attr;
+use self::still::Conditions;
 use self::tree::Tree;
 use crate::wire::{Aim, Observation, Request, Survey};
 
@@ -36,7 +40,10 @@ pub struct Page {
     refs: Refs,
     /// The nodes that have listeners, by the browser's ids.
     listening: HashMap<u32, Element>,
+    mirror: mirror::Mirror,
     sheets: hover::Sheets,
+    /// The last observation's tree, until anything else is asked of the module.
+    kept: Option<(Tree, Conditions)>,
     /// The last observation's elements that were on screen.
     on_screen: Snapshot,
     scrollers: Vec<Element>,
@@ -89,14 +96,22 @@ impl Page {
 
     /// Answers a [`Request`].
     pub fn call(&mut self, request: &str, nodes: &Array) -> Result<String, JsError> {
+        let kept = self.kept.take();
         let find = |id| self.refs.find(id);
         match serde_json::from_str(request)? {
             Request::Observe(survey) => {
-                let listeners = self.take_in(survey, nodes);
-                match self.capture(listeners) {
-                    Some(tree) => json(self.observe(&tree)),
-                    None => json(Observation { next_ref: self.refs.next, ..Observation::default() }),
-                }
+                let listeners = self.take_in(&survey, nodes);
+                let holds = |(tree, then): &(Tree, Conditions)| {
+                    nodes.length() == 0
+                        && self.mirror.change_count() == 0
+                        && Conditions::of(tree, &survey).as_ref() == Some(then)
+                };
+                let Some(tree) = kept.filter(holds).map(|(tree, _)| tree).or_else(|| self.capture(listeners)) else {
+                    return json(Observation { next_ref: self.refs.next, ..Observation::default() });
+                };
+                let observation = self.observe(&tree);
+                self.kept = Conditions::of(&tree, &survey).map(|conditions| (tree, conditions));
+                json(observation)
             }
             Request::Aim { target, attempt } => {
                 json(find(target).map_or(Aim::Gone, |target| act::aim(&mut self.refs, &target, attempt)))
@@ -122,6 +137,8 @@ impl Page {
                 json(scroll::step(around.chain(self.scrollers.iter().cloned()), down))
             }
             Request::OptionLines(format) => json(laya::option_lines(&self.on_screen, format)),
+            Request::Content { detailed } => json(self.content(detailed)),
+            Request::Locate { text, id } => json(self.locate(&text, id)),
             Request::Text => json(self.capture(Map::new()).map(|tree| tree.shown_text()).unwrap_or_default()),
         }
     }
@@ -134,21 +151,20 @@ impl Page {
 
 impl Page {
     fn capture(&mut self, listeners: Map) -> Option<Tree> {
-        let tree = Tree::capture(dom::document().document_element()?, listeners, &mut self.sheets);
-        (!tree.nodes.is_empty()).then_some(tree)
+        Tree::capture(&mut self.mirror, listeners, &mut self.sheets)
     }
 
     /// Returns a map from each listening element to what it listens for.
-    fn take_in(&mut self, survey: Survey, nodes: &Array) -> Map {
+    fn take_in(&mut self, survey: &Survey, nodes: &Array) -> Map {
         self.refs.next = self.refs.next.max(survey.next_ref);
-        let mut sent = survey.sent.into_iter();
+        let mut sent = survey.sent.iter().copied();
         for node in nodes.iter().map(Element::unchecked_from_js) {
             dom::note_roots_of(&node);
             self.listening.extend(sent.next().map(|id| (id, node)));
         }
         let listeners = Map::new();
         let mut earlier = std::mem::take(&mut self.listening);
-        for (id, listens) in survey.listeners {
+        for &(id, listens) in &survey.listeners {
             if let Some(element) = earlier.remove(&id) {
                 listeners.set(&element, &listens.bits().into());
                 self.listening.insert(id, element);

@@ -45,7 +45,7 @@ pub fn label_text(label: &Element, field: &Element) -> String {
     let mut text =
         dom::any(label).inner_text().and_then(non_blank).or_else(|| label.text_content()).unwrap_or_default();
     if field.local_name() == "select" && label.contains(Some(field)) {
-        let parts = std::iter::successors(label.first_child(), web_sys::Node::next_sibling);
+        let parts = dom::child_nodes(label);
         text = parts.filter(|part| !part.contains(Some(field))).filter_map(|part| part.text_content()).collect();
     }
     let slots = dom::select(label, "slot").filter_map(|slot| slot.dyn_into::<HtmlSlotElement>().ok());
@@ -202,7 +202,9 @@ fn content(tree: &Tree, id: Id) -> Option<String> {
 fn unseen_content(tree: &Tree, id: Id) -> Option<String> {
     let inner = || tree.descendants(id).take(6).find_map(|inner| first_of(&tree[inner], &TOOLTIPS));
     let is_shown_text = !tree.text_of(id).is_empty();
-    let text = || if is_shown_text { Some(tree.text_of(id).replace('_', " ")) } else { tree[id].dom.text_content() };
+    let text = || {
+        if is_shown_text { Some(tree.text_of(id).replace('_', " ")) } else { tree[id].dom.text_content() }
+    };
     inner().or_else(|| text().filter(|text| text.len() <= LABEL_LIMIT * 4 && !text.contains('{')))
 }
 

@@ -1,8 +1,9 @@
-//! One walk of the flat tree, copied into an array. Every later pass reads the copy, and asks the DOM only about the
-//! few nodes that it lists.
+//! One walk of the flat tree, which joins the mirror's markup to the page's present style in an array. Every later pass
+//! reads the array, and asks the DOM only about the few nodes that it lists.
 
-use std::collections::HashMap;
-use std::ops::Range;
+use std::cell::OnceCell;
+use std::ops::{Deref, Range};
+use std::rc::Rc;
 
 use js_sys::Map;
 use katai_core::Rect;
@@ -11,8 +12,8 @@ use web_sys::{Element, HtmlSlotElement};
 
 use super::dom;
 use super::hover::{HoverRules, Sheets};
-use super::markup::{Aria, Attr, Tag};
-use crate::clues::Clues;
+use super::markup::{Attr, Tag};
+use super::mirror::{Mirror, Source};
 use crate::text;
 use crate::wire::Listens;
 
@@ -49,42 +50,27 @@ bitflags::bitflags! {
 const INHERITED: Flags = Flags::all().difference(Flags::HIDDEN.union(Flags::HOVER_POINTER).union(Flags::SHADOW_HOST));
 
 pub struct Node {
-    /// For `Tag::Text`, really a text node or a whole `<pre>`.
-    pub dom: Element,
-    pub tag: Tag,
-    pub aria: Aria,
+    source: Rc<Source>,
     pub parent: Id,
     /// The first node after its descendants.
     pub end: Id,
     /// Its part of [`Tree::text`].
     pub span: Range<usize>,
     pub flags: Flags,
-    pub clues: Clues,
     pub listens: Listens,
-    /// Equal for elements with the same first class.
-    pub class: u32,
-    attributes: u64,
+    /// Its box, once that has been measured.
+    pub rect: OnceCell<Rect>,
+}
+
+impl Deref for Node {
+    type Target = Source;
+
+    fn deref(&self) -> &Source {
+        &self.source
+    }
 }
 
 impl Node {
-    pub fn has(&self, attribute: Attr) -> bool {
-        self.attributes & attribute.bit() != 0
-    }
-
-    /// An attribute's value, unless it is missing or blank.
-    pub fn get(&self, attribute: Attr) -> Option<String> {
-        self.has(attribute).then(|| attribute.read(&self.dom))?.filter(|value| !value.trim().is_empty())
-    }
-
-    pub fn says(&self, attribute: Attr, value: &str) -> bool {
-        self.get(attribute).is_some_and(|found| found.eq_ignore_ascii_case(value))
-    }
-
-    /// Whether an ARIA state is there with any value but "false".
-    pub fn affirms(&self, attribute: Attr) -> bool {
-        self.get(attribute).is_some_and(|value| value != "false")
-    }
-
     pub fn is(&self, flags: Flags) -> bool {
         self.flags.intersects(flags)
     }
@@ -109,19 +95,20 @@ impl std::ops::Index<Id> for Tree {
 
 impl Tree {
     /// `listeners` maps elements to the bits of [`Listens`].
-    pub fn capture(root: Element, listeners: Map, sheets: &mut Sheets) -> Self {
+    pub fn capture(mirror: &mut Mirror, listeners: Map, sheets: &mut Sheets) -> Option<Self> {
+        let root = mirror.root()?;
         let mut walk = Walk {
             tree: Self::default(),
             any_listeners: listeners.size() > 0,
             listeners,
             sheets,
             rules: HoverRules::default(),
-            classes: HashMap::new(),
+            mirror,
             seams: Vec::new(),
         };
         walk.enter_scope(&dom::document());
         walk.element(root, 0, Flags::empty(), 0);
-        walk.tree
+        Some(walk.tree)
     }
 
     pub fn text_of(&self, id: Id) -> &str {
@@ -165,12 +152,6 @@ impl Tree {
     }
 }
 
-/// A closed `<details>` hides these too, though they are never asked whether they are shown.
-fn is_bare_text(node: &web_sys::Node) -> bool {
-    node.dyn_ref::<Element>()
-        .is_none_or(|element| matches!(Tag::named(&element.local_name()), Some(Tag::Inline | Tag::Code)))
-}
-
 struct Walk<'a> {
     tree: Tree,
     listeners: Map,
@@ -178,7 +159,7 @@ struct Walk<'a> {
     sheets: &'a mut Sheets,
     /// Those of the document or shadow root being walked.
     rules: HoverRules,
-    classes: HashMap<String, (Clues, u32)>,
+    mirror: &'a mut Mirror,
     /// Inline elements entered or left since the last text. Their style is read only if it decides on a space.
     seams: Vec<Id>,
 }
@@ -203,39 +184,31 @@ impl Walk<'_> {
         if self.any_listeners { self.listeners.get(element).as_f64().unwrap_or(0.) as u8 } else { 0 }
     }
 
-    fn node(&mut self, node: web_sys::Node, parent: Id, flags: Flags, depth: usize) {
-        match node.node_type() {
+    fn node(&mut self, source: Rc<Source>, parent: Id, flags: Flags, depth: usize) {
+        match source.tag {
             _ if self.tree.nodes.len() >= NODE_LIMIT => {}
-            web_sys::Node::TEXT_NODE => {
-                let data = node.unchecked_ref::<web_sys::CharacterData>().data();
-                self.text(node, &data, parent, flags);
-            }
-            web_sys::Node::ELEMENT_NODE if depth < DEPTH_LIMIT => {
-                self.element(node.unchecked_into(), parent, flags, depth);
-            }
+            Tag::Text => self.text(source, parent, flags),
+            _ if depth < DEPTH_LIMIT => self.element(source, parent, flags, depth),
             _ => {}
         }
     }
 
-    fn push(&mut self, dom: Element, tag: Tag, parent: Id, flags: Flags, start: usize) -> Id {
-        let id = self.tree.nodes.len();
+    fn push(&mut self, source: Rc<Source>, parent: Id, flags: Flags, start: usize) -> Id {
+        let (id, span) = (self.tree.nodes.len(), start..self.tree.text.len());
         self.tree.nodes.push(Node {
-            dom,
-            tag,
-            aria: Aria::None,
+            source,
             parent,
             end: id + 1,
-            span: start..self.tree.text.len(),
+            span,
             flags,
-            clues: Clues::empty(),
             listens: Listens::empty(),
-            class: 0,
-            attributes: 0,
+            rect: OnceCell::new(),
         });
         id
     }
 
-    fn text(&mut self, node: web_sys::Node, data: &str, parent: Id, flags: Flags) {
+    fn text(&mut self, source: Rc<Source>, parent: Id, flags: Flags) {
+        let data = &source.data;
         let joins = |c: char| !c.is_whitespace() && !"<>()[]{}&:;,.'\"_-/".contains(c);
         if !flags.contains(Flags::IN_CODE) && data.starts_with(joins) && self.tree.text.ends_with(joins) {
             let is_box = |&seam: &Id| !matches!(&*dom::style(&self.tree[seam].dom).display(), "inline" | "contents");
@@ -247,7 +220,7 @@ impl Walk<'_> {
         let start = self.tree.text.len();
         text::push_collapsed(&mut self.tree.text, data);
         if !self.tree.text[start..].trim_ascii().is_empty() {
-            self.push(node.unchecked_into(), Tag::Text, parent, flags, start);
+            self.push(source, parent, flags, start);
         }
     }
 
@@ -259,13 +232,17 @@ impl Walk<'_> {
         }
     }
 
-    fn element(&mut self, element: Element, parent: Id, inherited: Flags, depth: usize) {
-        let Some(tag) = Tag::named(&element.local_name()) else { return };
+    fn element(&mut self, source: Rc<Source>, parent: Id, inherited: Flags, depth: usize) {
+        let tag = source.tag;
         // Bare text-level markup is never what a style hides or makes clickable, and there is a lot of it.
-        let is_plain = matches!(tag, Tag::Inline | Tag::Code) && !element.has_attributes();
-        let flags = if is_plain { inherited } else { self.visibility(&element, tag, inherited) };
-        let id = self.push(element, tag, parent, flags, self.tree.text.len());
-        self.read_attributes(id);
+        let is_plain = matches!(tag, Tag::Inline | Tag::Code) && !source.has_attributes;
+        let mut flags = if is_plain { inherited } else { self.visibility(&source.dom, tag, inherited) };
+        let marks = self.marks(&source.dom);
+        flags.set(Flags::HOVER_POINTER, marks & HOVER_POINTER_BIT != 0);
+        flags |= if matches!(tag, Tag::Code | Tag::Pre) { Flags::IN_CODE } else { Flags::empty() };
+        flags |= if source.has(Attr::Inert) { Flags::INERT } else { Flags::empty() };
+        let id = self.push(source, parent, flags, self.tree.text.len());
+        self.tree.nodes[id].listens = Listens::from_bits_truncate(marks);
         if !is_plain && !flags.contains(Flags::HIDDEN) {
             self.read_style(id);
         }
@@ -284,30 +261,24 @@ impl Walk<'_> {
     }
 
     fn children(&mut self, id: Id, depth: usize) {
-        let node = &self.tree[id];
-        let flags = node.flags & INHERITED;
-        if node.tag == Tag::Slot
-            && let Some(assigned) = node.dom.dyn_ref::<HtmlSlotElement>().map(HtmlSlotElement::assigned_nodes)
-            && assigned.length() > 0
-        {
-            return assigned.iter().for_each(|child| self.node(child.unchecked_into(), id, flags, depth));
-        }
-        // Highlighted source code is most of the nodes of a manual, and is only text.
-        if node.tag == Tag::Pre && dom::select(&node.dom, "a, button, input, [class*=copy]").next().is_none() {
-            let code = node.dom.text_content().unwrap_or_default();
-            return self.text(node.dom.clone().into(), &code, id, flags);
-        }
-        let can_host = !matches!(node.tag, Tag::A | Tag::Code | Tag::Inline | Tag::Li | Tag::Td);
-        let shadow = can_host.then(|| dom::shadow_root(&node.dom)).flatten();
-        let mut next = shadow.as_ref().map_or_else(|| node.dom.first_child(), |root| root.first_child());
-        let skips_text = node.tag == Tag::Details && !node.has(Attr::Open);
+        let (source, flags) = (self.tree[id].source.clone(), self.tree[id].flags & INHERITED);
+        let slot = (source.tag == Tag::Slot).then(|| source.dom.dyn_ref::<HtmlSlotElement>()).flatten();
+        let assigned = slot.map(HtmlSlotElement::assigned_nodes).filter(|assigned| assigned.length() > 0);
+        let can_host = !matches!(source.tag, Tag::A | Tag::Code | Tag::Inline | Tag::Li | Tag::Td);
+        let shadow = can_host.then(|| dom::shadow_root(&source.dom)).flatten();
+        let children: Vec<_> = match (assigned, &shadow) {
+            (Some(assigned), _) => assigned.iter().filter_map(|node| self.mirror.copy(node.unchecked_into())).collect(),
+            (None, Some(root)) => dom::child_nodes(root).filter_map(|node| self.mirror.copy(node)).collect(),
+            (None, None) => self.mirror.children(&source),
+        };
         let outer_rules = shadow.map(|root| {
             self.tree.nodes[id].flags |= Flags::SHADOW_HOST;
             self.enter_scope(&root)
         });
-        while let Some(child) = next {
-            next = child.next_sibling();
-            if !skips_text || !is_bare_text(&child) {
+        // A closed `<details>` hides bare text too, though that is never asked whether it is shown.
+        let is_shut = source.tag == Tag::Details && !source.has(Attr::Open);
+        for child in children {
+            if !is_shut || !matches!(child.tag, Tag::Text | Tag::Inline | Tag::Code) {
                 self.node(child, id, flags, depth);
             }
         }
@@ -339,38 +310,6 @@ impl Walk<'_> {
             // A faded-out menu floats or ignores the pointer. Content that fades in when scrolled to does neither.
             _ if style.pointer_events() == "none" || dom::floats(element) => inherited | Flags::HIDDEN,
             _ => inherited | Flags::TRANSPARENT,
-        }
-    }
-
-    fn read_attributes(&mut self, id: Id) {
-        let marks = self.marks(&self.tree[id].dom);
-        let node = &mut self.tree.nodes[id];
-        node.listens = Listens::from_bits_truncate(marks);
-        node.flags.set(Flags::HOVER_POINTER, marks & HOVER_POINTER_BIT != 0);
-        if matches!(node.tag, Tag::Code | Tag::Pre) {
-            node.flags |= Flags::IN_CODE;
-        }
-        if !node.dom.has_attributes() {
-            return;
-        }
-        let names = String::from(node.dom.get_attribute_names().join(" "));
-        node.attributes = names.split(' ').filter_map(Attr::named).fold(0, |bits, attribute| bits | attribute.bit());
-        node.aria = node.get(Attr::Role).map_or(Aria::None, |role| Aria::named(&role));
-        if node.has(Attr::Inert) {
-            node.flags |= Flags::INERT;
-        }
-        if node.tag == Tag::Body {
-            return;
-        }
-        if let Some(class) = node.get(Attr::Class) {
-            (node.clues, node.class) = *self.classes.entry(class).or_insert_with_key(|class| {
-                let first = class.split_ascii_whitespace().next().unwrap_or_default().bytes();
-                (Clues::of(class), first.fold(1u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into())))
-            });
-        }
-        // The ids of headings and sections are made from their words.
-        if matches!(node.tag, Tag::Div | Tag::List | Tag::Form | Tag::Paragraph | Tag::Span | Tag::Table | Tag::Td) {
-            node.clues |= node.get(Attr::Id).map_or(Clues::empty(), |id| Clues::of(&id) - Clues::SELECTED);
         }
     }
 
