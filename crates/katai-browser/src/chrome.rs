@@ -56,18 +56,20 @@ pub fn find_chrome() -> Result<PathBuf> {
     found.or_else(|_| which::which("google-chrome")).map_err(|_| Error::ChromeNotFound)
 }
 
-fn has_display() -> bool {
+pub fn has_display() -> bool {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
-/// A Chrome that Katai started. It ends when this is dropped and, on Unix, when this process dies in any way.
+/// A Chrome that Katai started. It ends when this is dropped, and when this process dies in any way.
 pub struct Chrome {
     child: Child,
     socket_url: String,
     headless: bool,
     #[cfg(unix)]
     _lifeline: unix::Lifeline,
+    #[cfg(windows)]
+    job: Option<win32job::Job>,
     // Dropped after `Drop::drop` has ended the processes that write to it.
     profile: Profile,
 }
@@ -106,8 +108,14 @@ impl Chrome {
             headless,
             #[cfg(unix)]
             _lifeline,
+            #[cfg(windows)]
+            job: None,
             profile,
         };
+        #[cfg(windows)]
+        {
+            chrome.job = Some(job_for(&chrome.child).map_err(|error| failed(error.to_string()))?);
+        }
         chrome.socket_url = match tokio::time::timeout(START_LIMIT, address).await {
             Ok(Ok(address)) => address.map_err(failed)?,
             _ => return Err(failed(format!("it opened no debugging port within {} s", START_LIMIT.as_secs()))),
@@ -159,6 +167,8 @@ impl Drop for Chrome {
     fn drop(&mut self) {
         #[cfg(unix)]
         unix::kill_group(self.child.id());
+        #[cfg(windows)]
+        drop(self.job.take());
         self.child.kill().ok();
         self.child.wait().ok();
     }
@@ -185,6 +195,15 @@ fn read_address(stderr: std::process::ChildStderr) -> oneshot::Receiver<Result<S
         std::io::copy(&mut stderr, &mut std::io::sink()).ok();
     });
     receiver
+}
+
+/// Windows ends a job's processes when its last handle closes, which it does even if this process is killed.
+#[cfg(windows)]
+fn job_for(chrome: &Child) -> Result<win32job::Job, win32job::JobError> {
+    use std::os::windows::io::AsRawHandle;
+    let job = win32job::Job::create_with_limit_info(win32job::ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+    job.assign_process(chrome.as_raw_handle() as isize)?;
+    Ok(job)
 }
 
 #[cfg(unix)]

@@ -8,6 +8,7 @@ use chromiumoxide::keys::get_key_definition;
 use futures::future::try_join_all;
 use katai_page::wire::Point;
 
+use crate::chord::is_shortcut;
 use crate::error::Result;
 use crate::link::{Link, Reply};
 
@@ -44,10 +45,10 @@ impl Input<'_> {
     }
 
     /// Presses and releases a key, named as in `KeyboardEvent.key`. With `command`, it is that editing shortcut.
-    async fn stroke(&self, key: &str, command: Option<&str>) -> Result<()> {
+    pub async fn stroke(&self, key: &str, modifiers: i64, command: Option<&str>) -> Result<()> {
         let definition = get_key_definition(key);
         let text = match key {
-            _ if command.is_some() => None,
+            _ if is_shortcut(modifiers) => None,
             "Enter" => Some("\r"),
             _ => (key.chars().count() == 1).then_some(key),
         };
@@ -55,7 +56,7 @@ impl Input<'_> {
             key: Some(key.into()),
             code: definition.map(|definition| definition.code.into()),
             windows_virtual_key_code: definition.map(|definition| definition.key_code),
-            modifiers: command.map(|_| SHORTCUT),
+            modifiers: Some(modifiers),
             ..DispatchKeyEventParams::new(kind)
         };
         let down = DispatchKeyEventParams {
@@ -68,15 +69,16 @@ impl Input<'_> {
     }
 
     pub async fn press(&self, key: &str) -> Result<()> {
-        self.stroke(key, None).await
+        self.stroke(key, 0, None).await
     }
 
     pub async fn select_all(&self) -> Result<()> {
-        self.stroke("a", Some("selectAll")).await
+        self.stroke("a", SHORTCUT, Some("selectAll")).await
     }
 
     pub async fn move_to_end(&self) -> Result<()> {
-        self.stroke(if cfg!(target_os = "macos") { "ArrowDown" } else { "End" }, Some("moveToEndOfDocument")).await
+        let key = if cfg!(target_os = "macos") { "ArrowDown" } else { "End" };
+        self.stroke(key, SHORTCUT, Some("moveToEndOfDocument")).await
     }
 
     /// Inserts the text, ending with a real key so that listeners for keys run too. No character acts as Enter or Tab.

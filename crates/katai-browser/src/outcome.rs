@@ -7,19 +7,24 @@ use std::sync::Arc;
 use katai_core::diff::Diff;
 use katai_core::policy::{Approval, Challenge, Refusal};
 use katai_core::{Action, Snapshot};
+use schemars::JsonSchema;
 use serde::Serialize;
+
+use crate::session::Manoeuvre;
 
 /// An action bound to the snapshot that it was chosen from. It is not `Clone`, so it runs at most once.
 #[derive(Debug)]
 pub struct Proposal {
     pub(crate) snapshot: Arc<Snapshot>,
     pub(crate) action: Action,
+    /// The input to give in place of the action's own.
+    pub(crate) manoeuvre: Option<Manoeuvre>,
 }
 
 impl Proposal {
     /// `snapshot` must be the session's latest, or the proposal is stale.
     pub fn new(snapshot: Arc<Snapshot>, action: Action) -> Self {
-        Self { snapshot, action }
+        Self { snapshot, action, manoeuvre: None }
     }
 
     pub fn action(&self) -> &Action {
@@ -57,7 +62,7 @@ pub struct Effect {
 }
 
 /// Why an action was not carried out. Nothing that needed approval has been sent.
-#[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error, JsonSchema)]
 #[serde(tag = "obstacle", content = "detail", rename_all = "snake_case")]
 pub enum Obstacle {
     #[error("the page changed after the step was chosen")]
@@ -87,7 +92,7 @@ pub enum Obstacle {
 }
 
 /// How an action does not fit its target.
-#[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Unfit {
     #[error("the operation needs a target")]
@@ -104,9 +109,15 @@ pub enum Unfit {
     NoSuchFile(String),
     #[error("there is no page to go back to")]
     NoHistory,
+    #[error("there is no page to go forward to")]
+    NoFuture,
+    #[error("nothing on the page says \"{0}\"")]
+    NoSuchText(String),
+    #[error("the clipboard is the user's, and is never pasted")]
+    Paste,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Pending {
     Load,
@@ -131,7 +142,7 @@ impl fmt::Display for Pending {
 }
 
 /// A request other than a read that got an error status, or no answer.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct FailedWrite {
     pub method: String,
     pub url: String,
@@ -149,14 +160,14 @@ impl fmt::Display for FailedWrite {
 }
 
 /// A JavaScript dialog that was answered.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Dialog {
     pub kind: DialogKind,
     pub message: String,
     pub accepted: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum DialogKind {
     Alert,
@@ -165,7 +176,7 @@ pub enum DialogKind {
     BeforeUnload,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Download {
     pub url: String,
     pub name: String,

@@ -2,6 +2,7 @@
 //! snapshot and finds where to click. Built for the host, it is only the wire format and the pure text rules.
 
 pub mod clues;
+pub mod content;
 #[cfg(target_arch = "wasm32")]
 mod page;
 #[cfg(not(target_arch = "wasm32"))]

@@ -47,6 +47,23 @@ pub enum Command {
     Decide(DecideArgs),
     /// Check that a model gives the known answers to a sample
     Verify(ModelArgs),
+    /// Watch and steer runs in a web page, and see why each step was chosen
+    Console(Box<crate::web::ConsoleArgs>),
+    /// Set up the Chrome extension, which works in your own tabs
+    #[command(after_help = crate::extension::EXAMPLES)]
+    Extension(crate::extension::ExtensionArgs),
+    /// Be the browser of an LLM agent, as an MCP server
+    #[command(after_help = crate::mcp::EXAMPLES)]
+    Mcp(Box<crate::mcp::McpArgs>),
+    /// Add that server to an MCP host's settings
+    #[command(after_help = crate::setup::EXAMPLES)]
+    Setup(crate::setup::SetupArgs),
+    /// Drive a browser that stays open, one step a call
+    #[command(after_help = crate::tab::EXAMPLES)]
+    Tab(Box<crate::tab::TabArgs>),
+    /// Read one page as Markdown, JSON, a snapshot or a picture
+    #[command(after_help = crate::fetch::EXAMPLES)]
+    Fetch(Box<crate::fetch::FetchArgs>),
     /// List the models
     Models,
     /// Start a Chrome to attach to with --cdp-url
@@ -55,7 +72,7 @@ pub enum Command {
     Doctor,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Model")]
 pub struct ModelArgs {
     /// `builtin` (the default), a name from `katai models`, a Hub id or URL, or a folder
@@ -85,6 +102,9 @@ pub struct RunArgs {
     /// Succeed only if the last address contains this; * stands for anything
     #[arg(long, value_name = "PATTERN", value_parser = NonEmptyStringValueParser::new())]
     pub expect_url: Option<String>,
+    /// Once the goal is met, print this reading of the page where it ended
+    #[arg(long, value_name = "KIND")]
+    pub read: Option<katai_tools::Kind>,
     /// Write a journal, screenshots and report.html to this folder
     #[arg(long, value_name = "DIR")]
     pub record: Option<PathBuf>,
@@ -99,7 +119,7 @@ pub struct RunArgs {
     pub model: ModelArgs,
 }
 
-#[derive(Args)]
+#[derive(Args, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Safety")]
 pub struct PolicyArgs {
     /// Approve whatever sends, pays, deletes or uploads
@@ -116,7 +136,7 @@ pub struct PolicyArgs {
     pub strict: bool,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Browser")]
 pub struct WindowArgs {
     /// Show no window (the default where there is no display)

@@ -39,6 +39,12 @@ impl From<EngineError> for Failure {
     }
 }
 
+impl From<katai_http::Error> for Failure {
+    fn from(error: katai_http::Error) -> Self {
+        if error.is_bad_input() { Self::usage(error) } else { Self::fault(error) }
+    }
+}
+
 impl From<browser::Error> for Failure {
     fn from(error: browser::Error) -> Self {
         match error {

@@ -4,13 +4,19 @@ mod args;
 mod chrome;
 mod doctor;
 mod env_file;
+mod extension;
 mod failure;
+mod fetch;
+mod mcp;
 mod model;
 mod prompt;
 mod run;
 mod settings;
+mod setup;
 mod signals;
+mod tab;
 mod terminal;
+mod web;
 
 use std::process::ExitCode;
 
@@ -22,12 +28,18 @@ use crate::failure::Failure;
 use crate::settings::Settings;
 
 fn main() -> ExitCode {
-    let command = match Cli::try_parse() {
-        Ok(cli) => cli.command,
-        Err(error) => return refuse(&error),
-    };
+    if katai_host::is_summoned() {
+        return finish(extension::host());
+    }
+    match Cli::try_parse() {
+        Ok(cli) => finish(dispatch(cli.command)),
+        Err(error) => refuse(&error),
+    }
+}
+
+fn finish(work: impl Future<Output = Result<ExitCode, Failure>>) -> ExitCode {
     let runtime = tokio::runtime::Runtime::new().expect("the system has a thread to spare");
-    let result = runtime.block_on(dispatch(command));
+    let result = runtime.block_on(work);
     // A decision, a download or a prompt that was interrupted may still hold a thread.
     runtime.shutdown_background();
     result.unwrap_or_else(|failure| {
@@ -41,6 +53,12 @@ async fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Run(args) => run::command(args).await,
         Command::Decide(args) => model::decide(&args, &Settings::load()?),
         Command::Verify(args) => model::verify(&args, &Settings::load()?),
+        Command::Console(args) => web::command(args).await,
+        Command::Extension(args) => extension::command(&args),
+        Command::Mcp(args) => mcp::command(args).await,
+        Command::Setup(args) => setup::command(&args),
+        Command::Tab(args) => tab::command(args).await,
+        Command::Fetch(args) => fetch::command(args).await,
         Command::Models => model::list(),
         Command::Chrome(args) => chrome::command(&args, &Settings::load()?).await,
         Command::Doctor => doctor::command().await,

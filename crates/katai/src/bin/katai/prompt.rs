@@ -17,7 +17,7 @@ const MAX_LINE_BYTES: u64 = 64 << 10;
 /// Long enough for a password manager at the other end of a pipe to be unlocked.
 const STDIN_PATIENCE: Duration = Duration::from_secs(30);
 
-fn is_attended() -> bool {
+pub fn is_attended() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
@@ -68,7 +68,7 @@ fn read_line() -> Option<String> {
     Some(line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
 }
 
-async fn answer() -> Option<String> {
+pub async fn answer() -> Option<String> {
     let line = tokio::task::spawn_blocking(read_line).await.ok()??;
     Some(line.trim().to_lowercase())
 }

@@ -7,15 +7,17 @@ use std::time::Instant;
 
 use katai::browser::{Browser, Options, Policy, Session, Tab};
 use katai::{
-    Agent, AgentError, Ending, Engine, EngineError, EngineOptions, Events, Expect, Recorder, Report, Snapshot, Task,
-    address,
+    Agent, AgentError, Ending, Engine, EngineError, EngineOptions, Events, Expect, Recorder, Report, Snapshot, Status,
+    Task, address,
 };
+use katai_tools::Kind;
+use serde_json::{Value, json};
 
 use crate::args::{PolicyArgs, RunArgs};
 use crate::failure::{BAD_INPUT, Failure};
 use crate::settings::Settings;
 use crate::terminal::{self, StepTree};
-use crate::{prompt, signals};
+use crate::{fetch, prompt, signals};
 
 /// Everything that a run needs, checked before anything is started.
 struct Setup {
@@ -25,6 +27,7 @@ struct Setup {
     options: Options,
     engine: EngineOptions,
     task: Task,
+    read: Option<Kind>,
 }
 
 pub async fn command(args: Box<RunArgs>) -> Result<ExitCode, Failure> {
@@ -34,7 +37,7 @@ pub async fn command(args: Box<RunArgs>) -> Result<ExitCode, Failure> {
         Ok(setup) => setup.run().await,
         Err(failure) => Err(failure),
     };
-    let (mut report, exit_code) = match result {
+    let (mut report, reading, exit_code) = match result {
         Ok(finished) => finished,
         Err(failure) => {
             terminal::fail(&failure);
@@ -42,11 +45,22 @@ pub async fn command(args: Box<RunArgs>) -> Result<ExitCode, Failure> {
             if !args.json {
                 return Ok(failure.exit_code());
             }
-            (report, failure.exit_code())
+            (report, None, failure.exit_code())
         }
     };
     report.elapsed_ms = started.elapsed().as_millis() as u64;
-    if args.json { terminal::print_json(&report) } else { terminal::print_report(&report) }.map(|()| exit_code)
+    match reading {
+        Some(reading) if args.json => {
+            let mut result = json!(report);
+            result["read"] = reading;
+            terminal::print_json(&result)
+        }
+        // It has stdout to itself, so that it can be piped.
+        Some(reading) => fetch::print(&reading),
+        None if args.json => terminal::print_json(&report),
+        None => terminal::print_report(&report),
+    }
+    .map(|()| exit_code)
 }
 
 impl Setup {
@@ -82,10 +96,10 @@ impl Setup {
             events.subscribe(recorder);
         }
         events.subscribe(StepTree::new(task.max_steps));
-        Ok(Self { url, browser, options, engine, task })
+        Ok(Self { url, browser, options, engine, task, read: args.read })
     }
 
-    async fn run(self) -> Result<(Report, ExitCode), Failure> {
+    async fn run(self) -> Result<(Report, Option<Value>, ExitCode), Failure> {
         let mut interrupted = pin!(signals::watch().map_err(Failure::fault)?);
         let mut session = None;
         let start = async { tokio::try_join!(load(self.engine.clone()), self.open(&mut session)) };
@@ -109,9 +123,19 @@ impl Setup {
             signal = interrupted => AgentError::Interrupted(signal).into(),
         };
         let refused = is_bad_input(&ending);
-        let report = agent.finish(ending).await;
+        let (mut session, mut report) = agent.conclude(ending);
+        let reading = match self.read.filter(|_| report.ok) {
+            Some(kind) => fetch::read(&mut session, kind).await.map(Some),
+            None => Ok(None),
+        };
+        session.close().await;
+        let reading = reading.unwrap_or_else(|failure| {
+            let reason = format!("the goal was met, but its page could not be read: {failure}");
+            (report.ok, report.status, report.reason) = (false, Status::Error, Some(reason));
+            None
+        });
         let exit_code = if refused { BAD_INPUT } else { report.status.exit_code() };
-        Ok((report, exit_code.into()))
+        Ok((report, reading, exit_code.into()))
     }
 
     /// The session is put in `slot` at once, so that it can be closed however this ends.
@@ -156,7 +180,7 @@ fn browser(args: &RunArgs, settings: &Settings) -> Result<Browser, Failure> {
     }
 }
 
-fn policy(args: &PolicyArgs) -> Policy {
+pub fn policy(args: &PolicyArgs) -> Policy {
     Policy {
         approve_all: args.yes,
         strict: args.strict,

@@ -12,8 +12,9 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
-use katai::browser::{Launch, named_profile};
-use katai::{DateOrder, EngineOptions, Llm};
+use katai::browser::{Browser, Launch, Tab, named_profile};
+use katai::{DateOrder, EngineOptions, Llm, Task};
+use katai_agent::control::Setup;
 use url::{Host, Url};
 
 use crate::args::{ModelArgs, WindowArgs};
@@ -70,6 +71,26 @@ impl Settings {
             progress: true,
             ..defaults
         })
+    }
+
+    /// Gives a run that a person steers its model, its limits and its LLM.
+    pub fn steer(&self, setup: &mut Setup, model: &ModelArgs) -> Result<(), Failure> {
+        setup.engine = self.engine(model)?;
+        setup.options.timeout = self.page_timeout()?.unwrap_or(setup.options.timeout);
+        let (max_steps, date_order, llm) = (self.max_steps()?, self.date_order(), self.llm()?);
+        setup.task = Box::new(move |goal| {
+            let mut task = Task::new(goal)?;
+            task.max_steps = max_steps.map_or(task.max_steps, usize::from);
+            (task.date_order, task.llm) = (date_order, llm.clone());
+            Ok(task)
+        });
+        Ok(())
+    }
+
+    /// A new tab in the browser that a flag or a setting names, or else a Chrome of Katai's own.
+    pub fn browser(&self, cdp_url: Option<&str>, window: &WindowArgs) -> Result<Browser, Failure> {
+        let url = if cdp_url.is_none() && window.profile.is_none() { self.cdp_url()? } else { cdp_url.map(Into::into) };
+        url.map_or_else(|| self.launch(window).map(Browser::Launch), |url| Ok(Browser::Attach { url, tab: Tab::New }))
     }
 
     pub fn launch(&self, window: &WindowArgs) -> Result<Launch, Failure> {
@@ -150,7 +171,7 @@ impl Settings {
         Ok(self.parsed::<NonZeroU32>(&[name])?.map(|seconds| Duration::from_secs(seconds.get().into())))
     }
 
-    fn parsed<T: FromStr<Err: Display>>(&self, names: &[&str]) -> Result<Option<T>, Failure> {
+    pub fn parsed<T: FromStr<Err: Display>>(&self, names: &[&str]) -> Result<Option<T>, Failure> {
         self.find(names).map(|setting| setting.value.trim().parse().map_err(|cause| setting.refused(cause))).transpose()
     }
 

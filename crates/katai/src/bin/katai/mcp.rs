@@ -1,0 +1,122 @@
+//! `katai mcp`, and the options that it shares with `katai tab`.
+
+use std::path::PathBuf;
+use std::pin::pin;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::Args;
+use katai::EngineOptions;
+use katai::browser::{Options, Secrets, has_display};
+use katai_http::{Key, Listener};
+use katai_tools::{Need, Setup, Tools};
+
+use crate::args::{ModelArgs, PolicyArgs, WindowArgs};
+use crate::failure::Failure;
+use crate::settings::Settings;
+use crate::{run, signals, terminal};
+
+const KEY_VARIABLE: &str = "KATAI_MCP_KEY";
+
+pub const EXAMPLES: &str = "\
+Examples:
+  katai setup claude-code --write
+  katai mcp --headless --allow-domain example.org
+  KATAI_MCP_KEY=... katai mcp --http --port 8792";
+
+#[derive(Args)]
+pub struct McpArgs {
+    /// Serve over HTTP instead of stdio. Clients need the key in KATAI_MCP_KEY, or else the one that is printed
+    #[arg(long)]
+    pub http: bool,
+    /// The address to listen on
+    #[arg(long, default_value = "127.0.0.1", requires = "http")]
+    host: String,
+    /// The port; 0 takes any free one
+    #[arg(long, default_value_t = 8792, requires = "http")]
+    port: u16,
+    #[command(flatten)]
+    browser: ToolArgs,
+    /// Let the agent open files on this machine
+    #[arg(long, help_heading = "Safety")]
+    allow_files: bool,
+}
+
+/// How the tools' browser is set up.
+#[derive(Args, Debug, Default, PartialEq)]
+pub struct ToolArgs {
+    #[command(flatten)]
+    policy: PolicyArgs,
+    #[command(flatten)]
+    window: WindowArgs,
+    /// Open a tab in a running browser instead of starting one
+    #[arg(long, value_name = "URL", conflicts_with = "profile", help_heading = "Browser")]
+    cdp_url: Option<String>,
+    /// Save downloads in this folder
+    #[arg(long, value_name = "DIR", help_heading = "Browser")]
+    downloads: Option<PathBuf>,
+    #[command(flatten)]
+    model: ModelArgs,
+}
+
+impl ToolArgs {
+    pub fn setup(&self, settings: &Settings, secrets: Secrets, allow_files: bool) -> Result<Setup, Failure> {
+        let defaults = Options::default();
+        Ok(Setup {
+            browser: settings.browser(self.cdp_url.as_deref(), &self.window)?,
+            options: Options {
+                policy: run::policy(&self.policy),
+                secrets,
+                downloads: self.downloads.clone(),
+                timeout: settings.page_timeout()?.unwrap_or(defaults.timeout),
+                ..defaults
+            },
+            engine: EngineOptions { progress: false, ..settings.engine(&self.model)? },
+            llm: settings.llm()?,
+            date_order: settings.date_order(),
+            max_steps: settings.max_steps()?.map(usize::from),
+            allow_files,
+        })
+    }
+}
+
+/// A question's link goes to stderr, which the agent does not read, and opens in the user's own browser.
+pub fn tools(setup: Setup) -> Tools {
+    let announce = |need: &Need, link: &str| {
+        terminal::say(&format!("{}. Answer at {link}", need.to_string().lines().next().unwrap_or_default()));
+        has_display() && open::that_detached(link).is_ok()
+    };
+    Tools::new(setup, Arc::new(announce))
+}
+
+pub async fn command(args: Box<McpArgs>) -> Result<ExitCode, Failure> {
+    let settings = Arc::new(Settings::load()?);
+    let source = settings.clone();
+    let tools =
+        tools(args.browser.setup(&settings, Secrets::new(move |name| source.secret(name)), args.allow_files)?);
+    let interrupted = signals::watch().map_err(Failure::fault)?;
+    let served = if args.http {
+        let given: Option<Key> = settings.parsed(&[KEY_VARIABLE])?;
+        let key = given.clone().unwrap_or_else(Key::random);
+        let listener = Listener::bind(&args.host, args.port, Some(&key)).await?;
+        if !listener.address().ip().is_loopback() {
+            terminal::warn("other machines can reach this server, and its traffic is not encrypted");
+        }
+        if given.is_none() {
+            terminal::say(&format!(
+                "Clients must send `Authorization: Bearer {}`. {KEY_VARIABLE} sets the key.",
+                key.reveal()
+            ));
+        }
+        terminal::print(format_args!("{}{}", listener.url(), katai_mcp::PATH))?;
+        katai_mcp::serve_http(tools.clone(), listener, &key, async { _ = interrupted.await }).await;
+        Ok(())
+    } else {
+        tokio::select! {
+            served = katai_mcp::serve_stdio(tools.clone()) => served,
+            _ = pin!(interrupted) => Ok(()),
+        }
+    };
+    tools.close().await;
+    served.map(|()| ExitCode::SUCCESS).map_err(Failure::usage)
+}
