@@ -14,6 +14,8 @@ pub struct Corpus {
     #[serde(skip)]
     pub real_apps: Vec<Vec<Snapshot>>,
     #[serde(skip)]
+    pub sketched_apps: Vec<Vec<Snapshot>>,
+    #[serde(skip)]
     pub phrases: HashMap<String, Pattern>,
     #[serde(skip)]
     pub labels: HashMap<String, Pattern>,
@@ -46,6 +48,12 @@ impl Corpus {
             values: parse("values", data!("values"))?,
             ..parse("the lists", data!("places", "commands", "records", "forms", "settings"))?
         })
+    }
+
+    /// One app's pages. The few real apps count for as much as the many sketched ones.
+    pub fn draw_app(&self, rng: &mut fastrand::Rng) -> Option<&[Snapshot]> {
+        let is_real = self.sketched_apps.is_empty() || !self.real_apps.is_empty() && rng.bool();
+        rng.choice(if is_real { &self.real_apps } else { &self.sketched_apps }).map(Vec::as_slice)
     }
 }
 

@@ -12,7 +12,7 @@ mod stage;
 mod words;
 
 use fastrand::Rng;
-use katai_core::{Action, Operation};
+use katai_core::{Action, Operation, Snapshot};
 
 use self::site::Site;
 use self::stage::Stage;
@@ -25,6 +25,8 @@ pub struct Sim<'a> {
     rng: Rng,
     stage: Stage,
     site: Site,
+    /// The pages of the app whose menus and content furnish the site.
+    scenery: Option<&'a [Snapshot]>,
     clauses: Vec<String>,
     author: Author,
     /// How the run ends, once that is known to be something other than DONE.
@@ -43,6 +45,7 @@ pub fn episode(corpus: &Corpus, seed: u64) -> Option<Episode> {
         rng,
         stage: Stage::default(),
         site: Site::default(),
+        scenery: None,
         clauses: Vec::new(),
         ending: None,
         arriving_by: None,

@@ -18,6 +18,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use fastrand::Rng;
+use katai_core::{Region, Snapshot};
 
 use self::map::Map;
 pub use self::play::Player;
@@ -29,6 +30,7 @@ use crate::episode::Episode;
 const IMPOSSIBLE_SHARE: f32 = 0.035;
 const SECOND_TASK_SHARE: f32 = 0.1;
 const BURIED_SHARE: f32 = 0.35;
+const RUNS_FOR_SCENERY: u64 = 8;
 const CHECKS_A_WORDING: u64 = 8;
 
 pub struct App {
@@ -65,13 +67,26 @@ impl App {
         (rng.clone().f32() < BURIED_SHARE).then(|| play(true)).flatten().or_else(|| play(false))
     }
 
+    /// The pages that a few runs pass through, as scenery for the simulator.
+    pub fn pages(&self, corpus: &Corpus) -> Vec<Snapshot> {
+        let episodes = (0..RUNS_FOR_SCENERY).filter_map(|seed| self.episode(corpus, seed, Player::Faultless));
+        let mut pages: Vec<Snapshot> = Vec::new();
+        for turn in episodes.flat_map(|episode| episode.turns) {
+            let is_open = turn.snapshot.elements.iter().all(|it| !matches!(it.region, Region::Dialog | Region::Popup));
+            if is_open && pages.iter().all(|page| page.url != turn.snapshot.url) {
+                pages.push(turn.snapshot);
+            }
+        }
+        pages
+    }
+
     /// What stops each task from being played, if that happens often.
     pub fn problems(&self, corpus: &Corpus) -> Vec<String> {
         let problem = |task: &Task, wording: &Wording| {
             let play =
                 |seed| Run::begin(self, corpus, &[(task, wording)], Rng::with_seed(seed))?.play(Player::Faultless);
             let errors: Vec<String> = (0..CHECKS_A_WORDING).filter_map(|seed| play(seed).err()).collect();
-            errors.into_iter().nth(1).map(|error| (task.line, error))
+            errors.into_iter().nth(2).map(|error| (task.line, error))
         };
         let wordings = self.sketch.tasks.iter().flat_map(|task| task.wordings.iter().map(move |it| (task, it)));
         let problems: BTreeMap<usize, String> = wordings.filter_map(|(task, wording)| problem(task, wording)).collect();

@@ -45,9 +45,13 @@ pub fn load_model(checkpoint: String) -> Result<Engine> {
 
 impl World {
     pub fn load(sources: &Sources) -> Result<Self> {
+        let mut corpus = Corpus::load(sources.pages.as_deref().map(scenery::load).transpose()?.unwrap_or_default())?;
+        let apps: Vec<App> = sources.sketch.iter().map(|path| App::load(path)).collect::<Result<_>>()?;
+        let sketched = apps.iter().filter(|_| sources.simulated > 0.0).map(|app| app.pages(&corpus));
+        corpus.sketched_apps = sketched.filter(|pages| !pages.is_empty()).collect();
         Ok(Self {
-            corpus: Corpus::load(sources.pages.as_deref().map(scenery::load).transpose()?.unwrap_or_default())?,
-            apps: sources.sketch.iter().map(|path| App::load(path)).collect::<Result<_>>()?,
+            corpus,
+            apps,
             simulated: sources.simulated,
             pupil: sources.pupil.clone().map(load_model).transpose()?,
             practice: sources.practice,

@@ -12,7 +12,7 @@ const STAGED: State = State::OFF_SCREEN.union(State::FOCUSED).union(State::COVER
 
 impl<'a> Sim<'a> {
     pub fn draw_real_page(&mut self) -> Option<&'a Snapshot> {
-        let pages = self.site.real_app.map(|app| &self.corpus.real_apps[app])?;
+        let pages = self.scenery?;
         Some(self.pick(pages))
     }
 

@@ -9,8 +9,6 @@ use crate::wording::{capitalise, slug};
 
 #[derive(Default)]
 pub struct Site {
-    /// The real app that its clutter comes from.
-    pub real_app: Option<usize>,
     /// How often its links have a tooltip.
     tooltips: f32,
     pub name: String,
@@ -58,10 +56,9 @@ impl Sim<'_> {
         self.stage.always_busy = self.chance(0.03);
         self.site.untitled = self.chance(0.1);
         self.site.tooltips = *self.pick(&[0.0, 0.0, 0.1, 0.9]);
-        self.site.real_app =
-            self.rng.choice(0..self.corpus.real_apps.len()).filter(|_| clutter > 0.0 && self.chance(0.5));
+        self.scenery = self.corpus.draw_app(&mut self.rng).filter(|_| clutter > 0.0 && self.chance(0.5));
         self.borrow_menus();
-        let clutter = if self.site.real_app.is_some() { clutter * 0.25 } else { clutter };
+        let clutter = if self.scenery.is_some() { clutter * 0.25 } else { clutter };
         self.stage.fold = self.rng.usize(8..40);
         self.stage.menus_last = self.chance(0.2);
         self.stage.keeps_menus = root == "/#/" || self.chance(0.15);

@@ -45,7 +45,7 @@ const SKILLS: [(Skill, u32, u32); 28] = [
     (literal::instructions, 40, 0),
     (real::link, 55, 0),
     (real::heading, 15, 0),
-    (real::form, 25, 0),
+    (real::form, 60, 0),
 ];
 
 pub fn play(sim: &mut Sim) {

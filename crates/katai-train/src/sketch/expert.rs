@@ -139,7 +139,7 @@ impl Expert {
         let record = self.script.orders[index].record;
         let route = self.route(site, page, record);
         let here = route.distance(&site.visit);
-        if here == 0 {
+        if here == 0 || page == site.map.home && self.needs_only_the_frame(site, index + 1) {
             (self.script.orders[index].is_done, self.arrived, self.detours) = (true, Some(index), 0);
             return Ok(Vec::new());
         }
@@ -172,6 +172,14 @@ impl Expert {
             return Err(format!("there is no way from page {from} to page {to} for the task's record"));
         }
         Ok(moves)
+    }
+
+    /// The order uses a control that every page has, such as the site's search box.
+    fn needs_only_the_frame(&self, site: &Site, index: usize) -> bool {
+        let order = self.script.orders.get(index).filter(|order| matches!(order.verb, Verb::Set | Verb::Click));
+        let aim = order.and_then(|order| self.aim(site, order, &order.name));
+        let root = aim.map(|aim| aim.reach.openers.first().copied().unwrap_or(aim.reach.control));
+        root.is_some_and(|root| site.sketch.controls_of(site.map.blank).any(|control| control == root))
     }
 
     fn is_missing(&self, site: &Site, row: Option<Row>) -> bool {

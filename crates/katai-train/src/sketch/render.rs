@@ -270,6 +270,9 @@ impl Painter<'_> {
         // The observer names a control by its placeholder or tooltip, though not by its class or field name.
         let is_prose = element.hint.starts_with(char::is_uppercase);
         element.name = if name.is_empty() && is_prose { std::mem::take(&mut element.hint) } else { name };
+        if style.names_shortcuts && role == Role::Link && key.row.is_none() && key.control % 3 > 0 {
+            element.name += &format!(" [{}]", char::from(b'a' + (key.control % 26) as u8));
+        }
         element
     }
 

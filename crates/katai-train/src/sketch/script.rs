@@ -51,6 +51,9 @@ impl Script {
     pub fn add(&mut self, prompter: &mut Prompter, wording: &Wording, rng: &mut Rng) -> Result<(), String> {
         self.phrases.clear();
         let clause = self.say(prompter, &wording.text, rng).ok_or("the goal has an unknown variable")?;
+        if clause.contains("''s") {
+            return Err("a quoted name has a possessive".into());
+        }
         self.clauses.push(clause.split_whitespace().collect::<Vec<_>>().join(" "));
         let mut is_skipping = false;
         for step in &prompter.task.steps {

@@ -48,6 +48,7 @@ pub struct Style {
     pub is_one_table: bool,
     pub swaps_links_and_buttons: bool,
     pub keeps_query: bool,
+    pub names_shortcuts: bool,
     pub sorts_down_first: bool,
     pub notices: Option<NoticeKind>,
     /// How many lines of content fit on screen.
@@ -75,6 +76,7 @@ impl Style {
             is_one_table: chance(0.04),
             swaps_links_and_buttons: chance(0.15),
             keeps_query: chance(0.8),
+            names_shortcuts: chance(0.06),
             sorts_down_first: marks_order && chance(0.25),
             notices,
             fold,

@@ -97,7 +97,7 @@ impl Sim<'_> {
     fn open_real_page(&mut self, heading: Option<&str>, first: bool) -> Vec<Id> {
         if first {
             self.strip_site();
-            self.site.real_app = self.rng.choice(0..self.corpus.real_apps.len());
+            self.scenery = self.corpus.draw_app(&mut self.rng);
         }
         let Some(page) = self.draw_real_page() else { return Vec::new() };
         self.open_page(heading.unwrap_or(katai_brief::heading(page)));
