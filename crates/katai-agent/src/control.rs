@@ -44,6 +44,8 @@ pub struct Setup {
     pub keep_session: bool,
     /// Also publish the page's elements, all the model's choices, what it read, and screenshots.
     pub inspect: bool,
+    /// The browser outlines each step's target on the page.
+    pub outline: bool,
 }
 
 impl Setup {
@@ -57,6 +59,7 @@ impl Setup {
             ask_when_unsure: false,
             keep_session: false,
             inspect: false,
+            outline: false,
         }
     }
 }

@@ -61,6 +61,10 @@ impl Lexicon {
         listed.copied().unwrap_or(Self::UNKNOWN)
     }
 
+    pub fn words(&self) -> impl Iterator<Item = (&str, u16)> {
+        self.ids.iter().map(|(word, &id)| (&**word, id))
+    }
+
     /// The word's vector, of length one.
     pub fn vector(&self, id: u16) -> impl Iterator<Item = f32> {
         self.stored(id).iter().map(|&value| f32::from(value) / UNIT)

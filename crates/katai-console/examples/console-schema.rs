@@ -1,5 +1,5 @@
-use katai_agent::control::{Command, Update};
+//! Prints the JSON Schema that `cargo xtask dist` turns into the console's TypeScript types.
+
 fn main() {
-    let generator = schemars::generate::SchemaSettings::draft07().for_serialize().into_generator();
-    println!("{:#}", generator.into_root_schema_for::<(Command, Update)>().as_value());
+    print!("{}", katai_console::schema());
 }

@@ -6,18 +6,15 @@ use std::sync::Arc;
 
 use katai_core::laya::Format;
 use katai_core::systemone::{Request, Response, Usage};
-use katai_core::{Action, Decision, Snapshot};
+use katai_core::{Action, Decision, Ref, Snapshot};
 use serde::Serialize;
 
 use crate::browser_step::BrowserStep;
 use crate::builtin::{Builtin, BuiltinEpisode};
 use crate::hub::{ALIASES, Source};
-use crate::laya::{LAYA_CONFIG, Laya, LayaEpisode, Placement};
+use crate::laya::{Cancel, Judge, LAYA_CONFIG, Laya, LayaEpisode, Placement};
 use crate::sample::Sample;
-use crate::{BUILTIN, Device, EngineOptions, Hub, Kernel, Precision, Result, Verification};
-
-/// Each costs a pass of the built-in model, and less likely fields than these are never typed in.
-const FIELDS_GIVEN_TEXT: usize = 8;
+use crate::{BUILTIN, Device, EngineOptions, Hub, Kernel, Precision, Reading, Remote, Result, Verification};
 
 /// What was loaded.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -25,10 +22,20 @@ pub struct ModelInfo {
     pub name: String,
     pub device: Device,
     pub kernel: Kernel,
+    /// The GPU's own name, with CUDA and wgpu.
+    pub gpu: Option<String>,
     /// How a Laya checkpoint reads a page. The built-in model has none.
     pub format: Option<Format>,
     pub max_options: Option<NonZeroUsize>,
     pub folder: Option<PathBuf>,
+}
+
+impl ModelInfo {
+    /// Where it runs, such as `cpu (avx2-i16)` or `cuda (cuda-f16, NVIDIA H100)`.
+    pub fn place(&self) -> String {
+        let gpu = self.gpu.as_ref().map(|name| format!(", {name}")).unwrap_or_default();
+        format!("{} ({}{gpu})", self.device, self.kernel)
+    }
 }
 
 /// A name that `checkpoint` accepts.
@@ -67,7 +74,8 @@ pub struct Engine {
 
 impl Engine {
     pub fn load(options: &EngineOptions) -> Result<Self> {
-        let placement = Placement::choose(options)?;
+        // Settled first, so that a missing device does not cost a download.
+        let placement = Placement::named(options)?;
         let path = Path::new(&options.checkpoint);
         let exported = options.checkpoint != BUILTIN && path.is_file() && !path.with_file_name(LAYA_CONFIG).exists();
         let builtin = if exported { Builtin::from_file(path)? } else { Builtin::load()? };
@@ -77,7 +85,7 @@ impl Engine {
         }
         // It is too small to gain from a GPU.
         let (name, device, kernel) = (options.checkpoint.clone(), Device::Cpu, Kernel::fastest(Precision::F32));
-        let info = ModelInfo { name, device, kernel, format: None, max_options: None, folder: None };
+        let info = ModelInfo { name, device, kernel, gpu: None, format: None, max_options: None, folder: None };
         Ok(Self { builtin, laya: None, info })
     }
 
@@ -86,9 +94,14 @@ impl Engine {
     }
 
     pub fn answer(&self, request: &Request) -> Result<Response> {
+        self.answer_unless(request, &Cancel::default())
+    }
+
+    /// Once cancelled, what is still waiting for a checkpoint is dropped. Concurrent calls are run in shared batches.
+    pub fn answer_unless(&self, request: &Request, cancel: &Cancel) -> Result<Response> {
         request.validate()?;
         if let Some(laya) = &self.laya {
-            return laya.answer(request);
+            return laya.answer(request, cancel);
         }
         let step = BrowserStep::read(request)?;
         let mut episode = self.builtin.begin(&step.goal);
@@ -107,8 +120,19 @@ impl Engine {
         sample.check(response)
     }
 
+    /// The page's elements that fit a description, the best first.
+    pub fn find(&self, description: &str, snapshot: &Snapshot) -> Result<Vec<Ref>> {
+        self.builtin.find(description, snapshot)
+    }
+
     pub fn begin(&self, goal: &str) -> Episode {
-        Episode { builtin: self.builtin.begin(goal), laya: self.laya.clone().map(|laya| LayaEpisode::new(laya, goal)) }
+        let laya = self.laya.clone().map(|laya| LayaEpisode::new(Judge::Local(laya), goal));
+        Episode { builtin: self.builtin.begin(goal), laya }
+    }
+
+    /// The server chooses each step. The built-in model still says what to type.
+    pub fn begin_with(&self, decider: Remote, goal: &str) -> Episode {
+        Episode { builtin: self.builtin.begin(goal), laya: Some(LayaEpisode::new(Judge::Remote(decider), goal)) }
     }
 }
 
@@ -122,14 +146,20 @@ impl Episode {
     /// The action to take is the first choice. A Laya checkpoint picks the operation before the target, so that
     /// operation's actions come first, and the targets of every other operation share its probability evenly.
     pub fn decide(&mut self, snapshot: &Snapshot) -> Result<Decision> {
-        let Some(laya) = &self.laya else { return self.builtin.decide(snapshot) };
+        let Some(laya) = &mut self.laya else { return self.builtin.decide(snapshot) };
         let mut decision = laya.decide(snapshot)?;
-        let typing =
-            decision.choices.iter_mut().map(|choice| &mut choice.action).filter(|action| action.operation.types());
-        for action in typing.take(FIELDS_GIVEN_TEXT) {
-            action.text = action.target.map(|field| self.builtin.text_for(snapshot, field)).transpose()?.flatten();
+        let actions = decision.choices.iter_mut().map(|choice| &mut choice.action);
+        let mut typing = actions.filter(|action| action.operation.types()).peekable();
+        if let Some(likeliest) = typing.peek().and_then(|action| action.target) {
+            let texts = self.builtin.texts(snapshot, likeliest)?;
+            typing.for_each(|action| action.text = action.target.and_then(|field| texts.get(&field).cloned()));
         }
         Ok(decision)
+    }
+
+    /// What the model read when it decided on `snapshot`, which must have been its last decision.
+    pub fn reading(&mut self, snapshot: &Snapshot) -> Result<Reading> {
+        self.laya.as_ref().map_or_else(|| self.builtin.reading(snapshot), LayaEpisode::reading)
     }
 
     pub fn record(&mut self, before: &Snapshot, action: &Action, after: &Snapshot) {

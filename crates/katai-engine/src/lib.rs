@@ -10,11 +10,17 @@ mod hub;
 mod laya;
 mod model;
 mod options;
+mod reading;
+mod remote;
 mod sample;
+mod softmax;
 
 pub use engine::{Engine, Episode, Listing, ModelInfo, checkpoints};
 pub use error::{Error, Result};
 pub use http::http_config;
 pub use hub::{Hub, Progress};
+pub use laya::Cancel;
 pub use options::{BUILTIN, Device, EngineOptions, Kernel, Precision, UnknownName};
+pub use reading::{BriefRow, Contest, Heat, Reading};
+pub use remote::Remote;
 pub use sample::Verification;

@@ -48,6 +48,9 @@ const DEEDS: Record<Approval["risk"], string> = {
   click: "Click",
   confirm: "Answer OK to",
   request: "Let the page send a request:",
+  secret: "Type a secret:",
+  script: "Run a script:",
+  tool: "Call the page's tool",
 };
 
 function ApprovalCard({ approval, ...asked }: Asked & { approval: Approval }): ReactElement {

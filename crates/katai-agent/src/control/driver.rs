@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use katai_browser::{Options, Secrets, Session};
+use katai_browser::{Options, Outline, Secrets, Session};
 use katai_core::{Action, Operation, Snapshot};
 use tokio::sync::{Notify, mpsc};
 
@@ -69,6 +69,7 @@ struct Run {
     setup: Arc<Setup>,
     latest: Latest,
     pending: Option<Prediction>,
+    outline: Option<Outline>,
     /// The agent's page was read by the job under way.
     is_fresh: bool,
     secrets: HashMap<String, String>,
@@ -118,9 +119,11 @@ impl Driver {
 
     async fn glance(&mut self) {
         let Some(session) = self.session() else { return };
-        // A page that cannot be read now is between documents, and the next one will be.
-        if let Ok(page) = session.glance().await {
-            show(&self.board, &self.setup, &page);
+        match session.glance().await {
+            Ok(page) => show(&self.board, &self.setup, &page),
+            // It is between documents, and the next will be read.
+            Err(_) if session.is_alive() => {}
+            Err(_) => self.board.change(|state| state.page = None),
         }
     }
 
@@ -171,7 +174,7 @@ impl Driver {
             None => session.observe().await?,
         };
         show(&board, &self.setup, &page);
-        let pursuit = self.models.pursue(task.goal()).await?;
+        let pursuit = self.models.pursue(task.goal(), self.setup.inspect).await?;
         let latest = pursuit.latest.clone();
         task.events.subscribe(Scribe { board: board.clone(), screenshots: self.setup.inspect });
         let asker = board.clone();
@@ -181,7 +184,7 @@ impl Driver {
         }));
         let agent = Agent::new(self.session.take().expect("it was opened above"), page, pursuit, task)?;
         let setup = self.setup.clone();
-        self.run = Some(Run { agent, board, setup, latest, pending: None, is_fresh: true, secrets });
+        self.run = Some(Run { agent, board, setup, latest, pending: None, outline: None, is_fresh: true, secrets });
         Ok(())
     }
 
@@ -195,6 +198,7 @@ impl Driver {
         if session.hand_over().await? {
             board.ask(Question::YourTurn { reason: None }).await;
         }
+        session.abandon();
         let page = session.observe().await?;
         show(&board, &self.setup, &page);
         Ok(())
@@ -329,13 +333,13 @@ impl Run {
     }
 
     fn drop_prediction(&mut self) {
-        self.pending = None;
+        (self.pending, self.outline) = (None, None);
         self.board.change(|state| state.prediction = None);
     }
 
     fn announce(&mut self, prediction: Prediction, observe: f64, overridden: bool) {
         let (page, step) = (self.agent.page(), prediction.step().clone());
-        let Opinion { checkpoint, decision, took } = self.latest.opinion().clone();
+        let Opinion { checkpoint, decision, took, reading } = self.latest.opinion().clone();
         let choices = decision.choices.iter().take(if self.setup.inspect { CHOICES_INSPECTED } else { CHOICES_SHOWN });
         let share = |operation| Share { operation, probability: decision.operation_probability(operation) };
         let mut operations: Vec<_> = Operation::ALL.into_iter().map(share).filter(|it| it.probability > 0.0).collect();
@@ -350,11 +354,14 @@ impl Run {
             checkpoint,
             choices: choices.map(|choice| Candidate::new(choice, page, &decision)).collect(),
             operations,
+            reading,
             timing: Timing { observe, model, plan: (step.latency_ms - model).max(0.0) },
             step,
         };
         self.board.change(|state| state.prediction = Some(Arc::new(predicted)));
         show(&self.board, &self.setup, page);
+        let outlined = prediction.action().target.filter(|_| self.setup.outline);
+        self.outline = outlined.and_then(|target| self.agent.session().outline(target));
         self.pending = Some(prediction);
     }
 }

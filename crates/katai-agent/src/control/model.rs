@@ -4,13 +4,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use katai_core::{Action, Decision, Snapshot};
-use katai_engine::{Engine, EngineOptions, Episode, Progress, checkpoints};
+use katai_engine::{Engine, EngineOptions, Episode, Progress, Reading, checkpoints};
 
 use super::board::Board;
 use super::command::Rejection;
 use super::state::{Checkpoint, Loading};
 use crate::decider::{DecideError, Decider};
 use crate::error::Error;
+use crate::private::{shown_goal, typed_text};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 
@@ -45,13 +46,14 @@ impl Models {
     }
 
     /// Waits only if there is no model yet.
-    pub async fn pursue(&self, goal: &str) -> Result<Pursuit, Error> {
+    pub async fn pursue(&self, goal: &str, inspect: bool) -> Result<Pursuit, Error> {
         self.board.until(|state| state.model.name.is_some() || state.model.loading.is_none()).await;
         let Some(engine) = self.slot().engine.clone() else {
             return Err(Error::Model(self.board.read(|state| state.model.error.clone()).unwrap_or_default().into()));
         };
         let (models, goal, episode) = (self.clone(), goal.to_owned(), engine.begin(goal));
-        Ok(Pursuit { models, goal, engine, episode, history: Vec::new(), latest: Latest::default() })
+        let shows_reading = inspect && shown_goal(&goal) == goal;
+        Ok(Pursuit { models, goal, engine, episode, shows_reading, history: Vec::new(), latest: Latest::default() })
     }
 
     fn load(&self, name: &str) {
@@ -121,6 +123,7 @@ pub struct Opinion {
     pub checkpoint: String,
     pub decision: Decision,
     pub took: Duration,
+    pub reading: Option<Reading>,
 }
 
 #[derive(Clone, Default)]
@@ -138,6 +141,8 @@ pub struct Pursuit {
     goal: String,
     engine: Arc<Engine>,
     episode: Episode,
+    /// Not once the model has been given a password itself, instead of a secret's name.
+    shows_reading: bool,
     history: Vec<(Snapshot, Action, Snapshot)>,
     pub latest: Latest,
 }
@@ -152,12 +157,14 @@ impl Decider for Pursuit {
         let started = Instant::now();
         let decision = self.episode.decide(page)?;
         let (took, checkpoint) = (started.elapsed(), self.engine.info().name.clone());
-        *self.latest.opinion() = Opinion { checkpoint, decision: decision.clone(), took };
+        let reading = self.shows_reading.then(|| self.episode.reading(page)).transpose()?;
+        *self.latest.opinion() = Opinion { checkpoint, decision: decision.clone(), took, reading };
         Ok(decision)
     }
 
     fn record(&mut self, before: &Snapshot, action: &Action, after: &Snapshot) {
         self.episode.record(before, action, after);
+        self.shows_reading &= typed_text(before, action) == action.text;
         self.history.push((before.clone(), action.clone(), after.clone()));
     }
 }

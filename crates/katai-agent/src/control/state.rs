@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use katai_browser::Approval;
-use katai_core::{Element, Operation, Rect, Ref, Role, Snapshot, State, Viewport};
+use katai_core::{Element, InputKind, Operation, Rect, Ref, Role, Snapshot, State, Viewport};
+use katai_engine::Reading;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::sync::watch;
@@ -127,6 +128,7 @@ pub struct PageElement {
     pub role: Role,
     pub name: String,
     pub value: String,
+    pub input: InputKind,
     pub options: Vec<String>,
     pub rect: Rect,
     /// It is on screen, and nothing covers it.
@@ -142,6 +144,7 @@ impl From<&Snapshot> for Page {
             role: element.role,
             name: name(element).into(),
             value: element.value.clone(),
+            input: element.input,
             options: element.options.clone(),
             rect: element.rect,
             visible: !element.state.intersects(State::OFF_SCREEN | State::COVERED),
@@ -182,6 +185,8 @@ pub struct Predicted {
     pub choices: Vec<Candidate>,
     /// Summed over all its choices, likeliest first.
     pub operations: Vec<Share>,
+    /// What the model read. It is left out where it would show a password.
+    pub reading: Option<Reading>,
     pub timing: Timing,
 }
 

@@ -19,6 +19,7 @@ impl Session {
             (state.acting, state.gate.lifted) = (false, false);
             state.gate.end();
             state.stopped.clear();
+            state.cast.dialog.take().into_iter().for_each(|dialog| self.link.monitor.answer(state, dialog, false));
         });
     }
 

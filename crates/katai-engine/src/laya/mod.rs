@@ -4,6 +4,8 @@ mod answer;
 mod config;
 mod episode;
 mod pack;
+mod placement;
+mod recount;
 mod tournament;
 mod worker;
 
@@ -13,9 +15,10 @@ use std::sync::OnceLock;
 use katai_core::laya::{Format, Rules};
 
 use self::config::Config;
-pub use self::episode::LayaEpisode;
+pub use self::episode::{Judge, LayaEpisode};
 use self::pack::Packer;
-pub use self::worker::Placement;
+pub use self::placement::Placement;
+pub use self::worker::Cancel;
 use self::worker::Worker;
 use crate::hub::Source;
 use crate::model::WeightsFile;
@@ -49,16 +52,21 @@ pub struct Laya {
 }
 
 impl Laya {
-    pub fn load(options: &EngineOptions, placement: Placement) -> Result<Self> {
+    /// Without a placement, it finds the fastest.
+    pub fn load(options: &EngineOptions, placement: Option<Placement>) -> Result<Self> {
         let source = Source::parse(&options.checkpoint, &options.hub)?;
         let folder = source.fetch(&options.hub, options.progress)?;
         let config = Config::load(&folder)?;
         let architecture = config.architecture(&folder)?;
         let weights_path = folder.join(WEIGHTS);
         let weights = WeightsFile::open(&weights_path)?;
-        let (device, kernel, vocabulary) = (placement.device(), placement.kernel, architecture.vocabulary);
-        let (packer, worker) =
-            rayon::join(|| Packer::load(&folder, &config, vocabulary), || placement.start(architecture, weights));
+        let vocabulary = architecture.vocabulary;
+        let start = || {
+            let placement = placement.unwrap_or_else(|| Placement::fastest(options.precision, &architecture));
+            (placement.describe(), placement.start(architecture, weights))
+        };
+        let (packer, ((device, kernel, gpu), worker)) =
+            rayon::join(|| Packer::load(&folder, &config, vocabulary), start);
         let worker = worker.map_err(|error| match error {
             Error::Weights(cause) => Error::file(&weights_path, cause),
             other => other,
@@ -73,6 +81,7 @@ impl Laya {
             name: source.alias().map_or(&*options.checkpoint, |alias| alias.name).into(),
             device,
             kernel,
+            gpu,
             format: Some(format),
             max_options: Some(max_options),
             folder: Some(folder),

@@ -4,8 +4,12 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use katai_core::systemone::{Question, python};
+use rayon::prelude::*;
 use serde_json::Value;
-use tokenizers::Tokenizer;
+use tokenizers::models::bpe::BPE;
+use tokenizers::{
+    DecoderWrapper, NormalizerWrapper, PostProcessorWrapper, PreTokenizerWrapper, Tokenizer, TokenizerImpl,
+};
 
 use super::config::{self, Config};
 use super::{TOKENIZER, TOKENIZER_CONFIG};
@@ -57,7 +61,7 @@ impl Packer {
     pub fn load(folder: &Path, config: &Config, vocabulary: usize) -> Result<Self> {
         let (path, names_path) = (folder.join(TOKENIZER), folder.join(TOKENIZER_CONFIG));
         let names: Value = config::read_json(&names_path)?;
-        let mut tokenizer = Tokenizer::from_bytes(config::read(&path)?).map_err(|error| Error::file(&path, error))?;
+        let mut tokenizer = parse_tokenizer(&config::read(&path)?).map_err(|error| Error::file(&path, error))?;
         tokenizer.with_padding(None).with_truncation(None).map_err(|error| Error::file(&path, error))?;
         // By name, because mmBERT's encoder configuration gives the wrong id for CLS.
         let special = |key: &str| {
@@ -97,11 +101,16 @@ impl Packer {
             structured if self.ascii_instructions && !structured.is_string() => python::ascii_json(structured),
             other => python::text(other),
         };
-        let options = question.option_texts().into_iter().map(|text| self.encode(&format!(" {text}")));
+        let options =
+            question.option_texts().into_par_iter().with_min_len(8).map(|text| self.encode(&format!(" {text}")));
         Ok(QuestionTokens {
             instructions: self.encode(&format!("{} question: {instructions}", question.kind()))?,
             options: options.collect::<Result<_>>()?,
         })
+    }
+
+    pub fn decode(&self, ids: &[u32]) -> Result<String> {
+        self.tokenizer.decode(ids, false).map_err(|error| Error::file(&self.path, error))
     }
 
     /// No text can forge a marker.
@@ -147,6 +156,12 @@ impl Layout {
         let fits = markers.iter().all(|&marker| marker < ids.len());
         fits.then_some(Sequence { ids, markers, state_tokens_dropped: dropped, indistinct_options })
     }
+}
+
+/// The general reader copies the whole model twice to learn its kind, which for mmBERT takes over a second.
+fn parse_tokenizer(json: &[u8]) -> tokenizers::Result<Tokenizer> {
+    type Bpe = TokenizerImpl<BPE, NormalizerWrapper, PreTokenizerWrapper, PostProcessorWrapper, DecoderWrapper>;
+    serde_json::from_slice::<Bpe>(json).map(Tokenizer::from).or_else(|_| Tokenizer::from_bytes(json))
 }
 
 fn first(ids: &[u32], count: usize) -> &[u32] {

@@ -18,6 +18,15 @@ pub fn merge(results: &[Vec<f64>], last: &[f64]) -> Vec<f64> {
     (0..options).map(|option| last[option % count] * results[option % count][option / count]).collect()
 }
 
+/// The heats' results and the final's that `merge` was given.
+pub fn split(heats: &[Vec<usize>], merged: &[f64]) -> (Vec<Vec<f64>>, Vec<f64>) {
+    let split = |heat: &Vec<usize>| {
+        let share: f64 = heat.iter().map(|&option| merged[option]).sum();
+        (heat.iter().map(|&option| merged[option] / share.max(f64::MIN_POSITIVE)).collect(), share)
+    };
+    heats.iter().map(split).unzip()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -36,6 +45,7 @@ mod tests {
             assert!(winners(&heats, &results).contains(&likeliest(&merit)));
             let merged = merge(&results, &heats.iter().map(|heat| total(heat)).collect::<Vec<_>>());
             assert_eq!(merged.len(), options);
+            assert!(split(&heats, &merged).0.concat().iter().zip(results.concat()).all(|(a, b)| (a - b).abs() < 1e-9));
             assert!(merged.iter().zip(&merit).all(|(merged, merit)| (merged - merit).abs() < 1e-9));
         }
     }

@@ -1,0 +1,6 @@
+import { createRoot } from "react-dom/client";
+import { App } from "./app";
+import "./console.css";
+
+const root = document.getElementById("root");
+if (root) createRoot(root).render(<App />);
