@@ -12,20 +12,21 @@ from transformers import AutoModel, AutoTokenizer
 BASE_MODEL = "ibm-granite/granite-embedding-small-english-r2"
 # Only its list of words is used: the base model splits many everyday ones.
 WORD_LIST = "google-bert/bert-base-uncased"
+THESAURUS_FILES = ["thesaurus.txt", "synonyms.txt", "cues.txt"]
 SKETCHES = Path(__file__).parent.parent / "sketches"
 DATA = Path(__file__).parent.parent / "data"
 WIDTH = 160
 UNIT = 400  # The stored length of each vector; `Lexicon` divides by it.
 MARKS = list(",.;:!?()[]=-+>/&×✕«»‹›←→⋮…")
-# Names and sample text stand for words never seen, so they earn no place among the words that are fine-tuned.
-SAMPLE_FILES = {"values.toml"}
+# Sample text stands for words never seen, and lists are not usage, so they earn no place among the words that are fine-tuned.
+UNCOUNTED_FILES = {"values.toml", "synonyms.txt", "cues.txt"}
 
 
 def vocabulary(tokens: list[str]) -> list[str]:
     """The words of interfaces and goals first, commonest first, then the base model's whole words."""
     counts: Counter[str] = Counter()
     for path in sorted(DATA.iterdir()):
-        if path.name not in SAMPLE_FILES:
+        if path.name not in UNCOUNTED_FILES:
             text = re.sub(r'^names = .*$|values = "[^"]*"|\{\w+\}', " ", path.read_text(), flags=re.MULTILINE)
             counts.update(re.findall(r"[a-z]+", text.lower()))
     whole_words = sorted({token[1:].lower() for token in tokens if re.fullmatch("Ġ[A-Za-z]+", token)})
@@ -66,7 +67,8 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     args = parser.parse_args()
     words, vectors = distil()
-    texts = {"lexicon.words": "\n".join(words).encode(), "lexicon.thesaurus": (DATA / "thesaurus.txt").read_bytes()}
+    thesaurus = b"".join((DATA / name).read_bytes() for name in THESAURUS_FILES)
+    texts = {"lexicon.words": "\n".join(words).encode(), "lexicon.thesaurus": thesaurus}
     tensors = {name: torch.frombuffer(bytearray(text), dtype=torch.uint8) for name, text in texts.items()}
     tensors["lexicon.vectors"] = (vectors * UNIT).round().clamp(-127, 127).to(torch.int8).contiguous()
     save_file(tensors, args.out)

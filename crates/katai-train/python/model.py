@@ -1,6 +1,6 @@
 """The built-in model. Its layers are those of Laya's head, so Katai's engine runs both with one definition."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 import torch
@@ -127,7 +127,7 @@ class Model(nn.Module):
 
     @classmethod
     def exported(cls, tensors: dict[str, Tensor], metadata: dict[str, str]) -> "Model":
-        shape = Shape(**{name: int(size) for name, size in metadata.items() if name != "format"})
+        shape = Shape(**{field.name: int(metadata[field.name]) for field in fields(Shape)})
         model = cls(shape, tensors["lexicon.vectors"])
         model.restore(tensors)
         return model.eval()

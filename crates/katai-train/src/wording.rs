@@ -68,7 +68,7 @@ pub fn generate(corpus: &Corpus, rng: &mut Rng, slot: &str) -> Option<String> {
         "password" if rng.f32() < 0.65 => {
             format!("{{{{{}}}}}", pick(rng, &["password", "password", "password", "pw", "secret"]))
         }
-        "password" => (0..rng.usize(3..12)).map(|_| rng.alphanumeric()).collect(),
+        "password" | "token" => (0..rng.usize(2..10)).map(|_| rng.alphanumeric()).collect(),
         "phone" => {
             format!("{}555{}01{:02}", pick(rng, &["", "+1 202 ", "020 "]), pick(rng, &["-", " "]), rng.u8(..100))
         }
