@@ -31,6 +31,12 @@ pub enum Error {
     Download { url: String, cause: String },
     #[error("cannot run on {name}: {cause}")]
     Device { name: String, cause: String },
+    #[error("a decider is an http:// or https:// address, with no password or query")]
+    RemoteAddress,
+    #[error("the decider at {url} failed: {cause}")]
+    Remote { url: String, cause: String },
+    #[error("the answer is no longer wanted")]
+    Cancelled,
     #[error("the model failed: {0}")]
     Compute(String),
     #[error("the sample's {question:?} should be {expected:?}, but the model chose {actual:?}")]
@@ -48,6 +54,7 @@ impl Error {
                 | Self::UnknownCheckpoint { .. }
                 | Self::File { .. }
                 | Self::Device { .. }
+                | Self::RemoteAddress
         )
     }
 

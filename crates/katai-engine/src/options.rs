@@ -17,7 +17,7 @@ pub struct EngineOptions {
     pub checkpoint: String,
     pub device: Device,
     pub precision: Precision,
-    /// Runs a Laya checkpoint on these kernels, whatever the precision, instead of the fastest that the CPU has.
+    /// Runs a Laya checkpoint on these CPU kernels, whatever the precision, instead of the fastest.
     pub kernel: Option<Kernel>,
     /// The most options that one sequence holds, instead of the checkpoint's own figure.
     pub max_options: Option<NonZeroUsize>,
@@ -78,7 +78,7 @@ macro_rules! named {
 named! {
     #[derive(Default)]
     Device {
-        /// A GPU that this build can use, or else the CPU.
+        /// Whichever is fastest for the model.
         #[default]
         Auto = "auto",
         Cpu = "cpu",
@@ -107,5 +107,6 @@ named! {
         Neon = "neon-f32",
         Portable = "portable-f32",
         Candle = "candle",
+        Cuda = "cuda-f16",
     }
 }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use offer::{MAX_OFFERS, Offer, offers, option_lines};
 pub use shorten::shorten;
-pub use step::{OPERATION, PastAction, Rules, Step, step, target_question};
+pub use step::{OPERATION, PastAction, Rules, Step, lacks_rules, step, target_question};
 pub use target::Target;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

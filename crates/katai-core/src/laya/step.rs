@@ -19,6 +19,11 @@ pub fn target_question(operation: Operation) -> String {
     format!("{}_target", operation.as_str().to_lowercase())
 }
 
+/// Whether it was written with the default, empty [`Rules`], by a client that does not know the checkpoint.
+pub fn lacks_rules(request: &Request) -> bool {
+    request.questions.values().any(|question| question.instructions().get("rules").is_some_and(Value::is_null))
+}
+
 /// The fixed wording that a checkpoint was trained with.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rules {
@@ -37,6 +42,18 @@ impl Rules {
             target: click.instructions().get("rules")?.clone(),
             descriptions: criteria.clone(),
         })
+    }
+
+    /// Puts this wording into a step that [`lacks_rules`].
+    pub fn fill_in(&self, request: &mut Request) {
+        for (name, question) in &mut request.questions {
+            let Question::Choice { instructions, criteria } = question else { continue };
+            let Some(rules @ Value::Null) = instructions.get_mut("rules") else { continue };
+            rules.clone_from(if name == OPERATION { &self.operation } else { &self.target });
+            for operation in Operation::ALL.into_iter().filter(|_| name == OPERATION) {
+                criteria.entry(operation.to_string()).and_modify(|text| *text = self.describe(operation).into());
+            }
+        }
     }
 
     /// A recorded step describes only the operations that its page offered.

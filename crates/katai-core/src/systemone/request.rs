@@ -25,28 +25,48 @@ pub enum RequestError {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(!try_from))]
 #[serde(try_from = "Value")]
 pub struct Request {
     /// Clients must send a name; whichever model is loaded answers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
     /// A string, an object or an array.
+    #[cfg_attr(feature = "schema", schemars(extend("type" = ["string", "object", "array"])))]
     pub state: Value,
+    #[cfg_attr(feature = "schema", schemars(extend("minProperties" = 1, "maxProperties" = MAX_QUESTIONS)))]
     pub questions: IndexMap<String, Question>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Question {
     /// Which of these labels? Each maps to its description, or to null.
-    Choice { instructions: Value, criteria: IndexMap<String, Value> },
+    Choice {
+        #[cfg_attr(feature = "schema", schemars(default))]
+        instructions: Value,
+        #[cfg_attr(feature = "schema", schemars(extend("minProperties" = 1, "maxProperties" = MAX_OPTIONS)))]
+        criteria: IndexMap<String, Value>,
+    },
     /// Which level, counting from 0?
-    Score { instructions: Value, criteria: Vec<Value> },
+    Score {
+        #[cfg_attr(feature = "schema", schemars(default))]
+        instructions: Value,
+        #[cfg_attr(feature = "schema", schemars(length(min = 1, max = MAX_LEVELS)))]
+        criteria: Vec<Value>,
+    },
     /// Yes or no?
-    Noul { instructions: Value, criteria: NoulCriteria },
+    Noul {
+        #[cfg_attr(feature = "schema", schemars(default))]
+        instructions: Value,
+        #[cfg_attr(feature = "schema", schemars(default))]
+        criteria: NoulCriteria,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(default, deny_unknown_fields))]
 pub struct NoulCriteria {
     #[serde(rename = "false")]
     pub no: Value,

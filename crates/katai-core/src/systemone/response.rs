@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::Question;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Response {
     pub model: String,
     pub answers: IndexMap<String, Answer>,
@@ -15,6 +16,7 @@ pub struct Response {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Usage {
     pub input_tokens: usize,
@@ -27,6 +29,7 @@ pub struct Usage {
 
 /// `confidence` is one minus the entropy of `probabilities`, as a share of the largest possible entropy.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Answer {
     Choice { choice: String, confidence: f64, probabilities: IndexMap<String, f64> },

@@ -1,4 +1,4 @@
-//! The portable backend, and the only one for GPUs.
+//! The model in candle's own operations: for Metal, for CUDA at f32, and as the reference for the other backends.
 
 use candle_core::{D, DType, Tensor};
 use candle_nn::ops::{layer_norm, softmax_last_dim};
@@ -6,6 +6,7 @@ use candle_nn::ops::{layer_norm, softmax_last_dim};
 use super::{Activation, Attention, Backend, LinearWeights, Norm, Span};
 use crate::{Device, Error, Precision, Result};
 
+#[derive(Clone)]
 pub struct Candle {
     device: candle_core::Device,
     products: DType,
@@ -18,19 +19,23 @@ pub struct Linear {
 }
 
 impl Candle {
-    pub fn open(device: Device, precision: Precision) -> Result<Self> {
-        let opened = match device {
-            Device::Auto => {
-                let gpu = Self::open(Device::Cuda, precision).or_else(|_| Self::open(Device::Metal, precision));
-                return gpu.or_else(|_| Self::open(Device::Cpu, precision));
-            }
-            Device::Cpu => return Ok(Self { device: candle_core::Device::Cpu, products: DType::F32 }),
-            Device::Cuda if cfg!(feature = "cuda") => candle_core::Device::new_cuda(0).map_err(|e| e.to_string()),
-            Device::Metal if cfg!(feature = "metal") => candle_core::Device::new_metal(0).map_err(|e| e.to_string()),
-            Device::Cuda | Device::Metal => Err(format!("this build lacks it; build with `--features {device}`")),
-        };
+    pub fn on_cpu() -> Self {
+        Self { device: candle_core::Device::Cpu, products: DType::F32 }
+    }
+
+    pub fn on_cuda() -> Result<Self, String> {
+        if !cfg!(feature = "cuda") {
+            return Err("at f32 it needs a build with `--features cuda`; `--device wgpu` is f32 in any build".into());
+        }
+        Ok(Self { device: candle_core::Device::new_cuda(0).map_err(|error| error.to_string())?, products: DType::F32 })
+    }
+
+    pub fn on_metal(precision: Precision) -> Result<Self, String> {
+        if !cfg!(target_os = "macos") {
+            return Err("only macOS has it".into());
+        }
         Ok(Self {
-            device: opened.map_err(|cause| Error::Device { name: device.to_string(), cause })?,
+            device: candle_core::Device::new_metal(0).map_err(|error| error.to_string())?,
             products: if precision == Precision::F32 { DType::F32 } else { DType::F16 },
         })
     }
@@ -57,7 +62,7 @@ impl Candle {
             let swapped = x.roll(size as i32 / 2, 2)?;
             x.broadcast_mul(&table(&rope.cos)?)? + swapped.broadcast_mul(&table(&rope.sin)?)?
         };
-        let positions = self.indices(&attention.queries(span))?;
+        let positions = self.indices(&span.queries(attention.only_read))?;
         let queries = (rotated(parts.get(0)?)?.index_select(&positions, 1)? / (size as f64).sqrt())?;
         let mut logits = queries.matmul(&rotated(parts.get(1)?)?.t()?)?.to_dtype(DType::F32)?;
         if let Some(bias) = attention.bias {
@@ -127,8 +132,8 @@ impl Backend for Candle {
         self.add(x, &self.linear(input, linear)?.to_dtype(DType::F32)?)
     }
 
-    fn attention(&self, qkv: &Tensor, attention: &Attention<Self>) -> Result<Tensor> {
-        let outputs = attention.spans.iter().map(|span| self.attend(qkv, span, attention));
+    fn attention(&self, qkv: Tensor, attention: &Attention<Self>) -> Result<Tensor> {
+        let outputs = attention.spans.iter().map(|span| self.attend(&qkv, span, attention));
         Ok(Tensor::cat(&outputs.collect::<candle_core::Result<Vec<_>>>()?, 0)?)
     }
 }

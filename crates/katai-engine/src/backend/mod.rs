@@ -2,11 +2,13 @@
 
 pub mod candle;
 pub mod cpu;
+pub mod gpu;
 
 use std::ops::Range;
 
 use crate::Result;
 
+/// The GPU kernels know these by number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activation {
     Identity,
@@ -46,6 +48,13 @@ pub struct Span {
     pub read: Vec<usize>,
 }
 
+impl Span {
+    /// The positions that attention produces a row for.
+    fn queries(&self, only_read: bool) -> Vec<usize> {
+        if only_read { self.read.clone() } else { (0..self.rows.len()).collect() }
+    }
+}
+
 pub struct Attention<'a, B: Backend> {
     pub heads: usize,
     pub spans: &'a [Span],
@@ -58,11 +67,8 @@ pub struct Attention<'a, B: Backend> {
     pub bias: Option<&'a B::Matrix>,
 }
 
-impl<B: Backend> Attention<'_, B> {
-    fn queries(&self, span: &Span) -> Vec<usize> {
-        if self.only_read { span.read.clone() } else { (0..span.rows.len()).collect() }
-    }
-}
+/// Fills a slice with a table's values from a given one on.
+pub type ReadTable<'a> = &'a (dyn Fn(usize, &mut [f32]) -> Result<()> + Sync);
 
 pub trait Backend: Sized + Send + Sync + 'static {
     /// f32, except that what `linear` and `attention` return may be narrower and goes only into a product.
@@ -79,5 +85,20 @@ pub trait Backend: Sized + Send + Sync + 'static {
     /// Adds the output of a layer without an activation to `x`.
     fn add_linear(&self, x: &mut Self::Matrix, input: &Self::Matrix, linear: &Self::Linear) -> Result<()>;
     /// Each row of `qkv` holds every head's query, then every key, then every value.
-    fn attention(&self, qkv: &Self::Matrix, attention: &Attention<Self>) -> Result<Self::Matrix>;
+    fn attention(&self, qkv: Self::Matrix, attention: &Attention<Self>) -> Result<Self::Matrix>;
+
+    /// Uploads what is only ever selected from, or is part of a [`Norm`] or a [`Rope`].
+    fn constant(&self, values: &[f32], width: usize) -> Result<Self::Matrix> {
+        self.upload(values, width)
+    }
+
+    /// A large table to select from, if this backend gains enough from holding all of it.
+    fn table(&self, _rows: usize, _width: usize, _read: ReadTable) -> Result<Option<Self::Matrix>> {
+        Ok(None)
+    }
+
+    /// The two together, so that what passes between them may be narrow.
+    fn normalized_linear(&self, x: &Self::Matrix, norm: &Norm<Self>, linear: &Self::Linear) -> Result<Self::Matrix> {
+        self.linear(&self.normalize(x, norm)?, linear)
+    }
 }

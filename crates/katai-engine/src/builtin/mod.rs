@@ -10,6 +10,7 @@ use katai_brief::{Briefer, GoalError, Lexicon, Offer, SHORTLIST};
 use katai_core::{Action, Choice, Decision, Operation, Ref, Snapshot};
 
 use self::network::{Network, Reading};
+use crate::softmax::softmax;
 use crate::{Error, Result};
 
 static WEIGHTS: &[u8] = include_bytes!("../../weights/builtin.safetensors");
@@ -59,16 +60,16 @@ impl BuiltinEpisode {
         let logits: Vec<f32> =
             brief.offers.iter().map(|offer| reading.logit(offer.row, offer.action.operation)).collect();
         let mut values = HashMap::new();
-        let choose = |(offer, probability): (&Offer, f32)| {
+        let choose = |(offer, probability): (&Offer, f64)| {
             let mut action = offer.action.clone();
             if action.operation.types() {
                 action
                     .text
                     .clone_from(values.entry(offer.row).or_insert_with(|| value(briefer, &reading, snapshot, offer)));
             }
-            Choice { action, probability }
+            Choice { action, probability: probability as f32 }
         };
-        Ok(Decision::new(brief.offers.iter().zip(softmax(&logits)).map(choose).collect()))
+        Ok(Decision::new(brief.offers.iter().zip(softmax(&logits, 1.0)).map(choose).collect()))
     }
 
     pub fn reading(&mut self, snapshot: &Snapshot) -> Result<crate::Reading> {
@@ -76,13 +77,13 @@ impl BuiltinEpisode {
         Ok(crate::Reading::of_brief(&briefer.brief(snapshot, SHORTLIST, None), &self.model.lexicon))
     }
 
-    /// What the goal says to type in a field, if anything.
-    pub fn text_for(&mut self, snapshot: &Snapshot, field: Ref) -> Result<Option<String>> {
+    /// What the goal says to type in the fields that the model reads, of which `field` is sure to be one.
+    pub fn texts(&mut self, snapshot: &Snapshot, field: Ref) -> Result<HashMap<Ref, String>> {
         let briefer = self.briefer.as_mut().map_err(|error| error.clone())?;
         let brief = briefer.brief(snapshot, SHORTLIST, Some(field));
         let reading = self.model.network.read(&brief, &self.model.lexicon)?;
-        let offer = brief.offers.iter().find(|offer| offer.action == Action::on(Operation::TypeText, field));
-        Ok(offer.and_then(|offer| value(briefer, &reading, snapshot, offer)))
+        let fields = brief.offers.iter().filter(|offer| offer.action.operation == Operation::TypeText);
+        Ok(fields.filter_map(|offer| offer.action.target.zip(value(briefer, &reading, snapshot, offer))).collect())
     }
 
     pub fn record(&mut self, before: &Snapshot, action: &Action, after: &Snapshot) {
@@ -94,7 +95,7 @@ impl BuiltinEpisode {
 
 /// The likeliest run of the goal's words, unless it is likelier that the goal has no value for the field.
 fn value(briefer: &Briefer, reading: &Reading, snapshot: &Snapshot, offer: &Offer) -> Option<String> {
-    let [starts, ends] = reading.ends(offer.row).map(|logits| softmax(&logits));
+    let [starts, ends] = reading.ends(offer.row).map(|logits| softmax(&logits, 1.0));
     if starts[0] + ends[0] > 1.0 {
         return None;
     }
@@ -107,11 +108,4 @@ fn value(briefer: &Briefer, reading: &Reading, snapshot: &Snapshot, offer: &Offe
         spans.filter_map(|(first, last)| Some((starts[first + 1] * ends[last + 1], goal.span_text(first..=last)?)));
     let (_, text) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
     (!(is_public && text.contains("{{"))).then(|| text.to_owned())
-}
-
-fn softmax(logits: &[f32]) -> Vec<f32> {
-    let highest = logits.iter().copied().fold(f32::MIN, f32::max);
-    let weights: Vec<f32> = logits.iter().map(|logit| (logit - highest).exp()).collect();
-    let total: f32 = weights.iter().sum();
-    weights.into_iter().map(|weight| weight / total).collect()
 }

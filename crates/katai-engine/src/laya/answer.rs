@@ -2,17 +2,16 @@
 
 use std::mem;
 
-use katai_core::laya::shorten;
+use katai_core::laya::{lacks_rules, shorten};
 use katai_core::systemone::{Answer, Question, Request, RequestError, Response, Usage};
+use rayon::prelude::*;
 
 use super::config::question_type;
 use super::pack::{QuestionTokens, StateTokens};
-use super::{Laya, tournament};
+use super::{Cancel, Laya, tournament};
 use crate::Result;
 use crate::model::Batch;
-
-/// Few enough that a batch's activations stay in the last-level cache, and that concurrent requests take turns.
-const BATCH_TOKENS: usize = 2048;
+use crate::softmax::softmax;
 
 pub struct Outcome {
     pub probabilities: Vec<f64>,
@@ -28,34 +27,47 @@ struct Asked<'a> {
 }
 
 impl Laya {
-    pub fn answer(&self, request: &Request) -> Result<Response> {
-        let (outcomes, usage) = self.ask(request.clone())?;
+    pub fn answer(&self, request: &Request, cancel: &Cancel) -> Result<Response> {
+        let mut worded = request.clone();
+        if self.browses && lacks_rules(request) {
+            self.published()?.1.fill_in(&mut worded);
+        }
+        let (outcomes, usage) = self.ask(worded, cancel)?;
         let answers = request.questions.iter().zip(outcomes).map(|((name, question), outcome)| {
             (name.clone(), Answer::in_rounds(question, &outcome.probabilities, &outcome.last_round))
         });
         Ok(Response { model: self.info.name.clone(), answers: answers.collect(), usage })
     }
 
-    pub fn ask(&self, request: Request) -> Result<(Vec<Outcome>, Usage)> {
+    pub fn ask(&self, request: Request, cancel: &Cancel) -> Result<(Vec<Outcome>, Usage)> {
         let request =
             shorten(request, self.format, self.config.page_text_chars.unwrap_or(self.format.page_text_chars()));
-        let state = self.packer.state(&request.state)?;
-        let mut questions = Vec::new();
-        for (name, question) in &request.questions {
+        let tokenize = |index| {
+            let (name, question) = request.questions.get_index(index).expect("it counts the questions");
             let count = question.option_count();
             let width = if matches!(question, Question::Choice { .. }) { self.max_options.get() } else { count };
-            let (tokens, heats) = (self.packer.question(question)?, tournament::heats(count, width));
-            questions.push(Asked { name, question, tokens, heats });
-        }
+            Ok(Asked {
+                name,
+                question,
+                tokens: self.packer.question(question)?,
+                heats: tournament::heats(count, width),
+            })
+        };
+        // On a GPU, tokenizing is a large share of the whole.
+        let (state, questions) = rayon::join(
+            || self.packer.state(&request.state),
+            || (0..request.questions.len()).into_par_iter().map(tokenize).collect::<Result<Vec<_>>>(),
+        );
+        let (state, questions) = (state?, questions?);
 
         let mut usage = Usage::default();
         let heats = questions.iter().flat_map(|asked| asked.heats.iter().map(move |heat| (asked, heat.clone())));
-        let mut first = self.round(heats.collect(), &state, &mut usage)?.into_iter();
+        let mut first = self.round(heats.collect(), &state, &mut usage, cancel)?.into_iter();
         let results: Vec<Vec<_>> =
             questions.iter().map(|asked| first.by_ref().take(asked.heats.len()).collect()).collect();
         let wide = questions.iter().zip(&results).filter(|(asked, _)| asked.heats.len() > 1);
         let finals = wide.map(|(asked, results)| (asked, tournament::winners(&asked.heats, results)));
-        let mut second = self.round(finals.collect(), &state, &mut usage)?.into_iter();
+        let mut second = self.round(finals.collect(), &state, &mut usage, cancel)?.into_iter();
 
         let outcomes = results.iter().map(|results| match &results[..] {
             [only] => Outcome { probabilities: only.clone(), last_round: only.clone() },
@@ -68,7 +80,13 @@ impl Laya {
     }
 
     /// A distribution over the given options of each question.
-    fn round(&self, heats: Vec<(&Asked, Vec<usize>)>, state: &StateTokens, usage: &mut Usage) -> Result<Vec<Vec<f64>>> {
+    fn round(
+        &self,
+        heats: Vec<(&Asked, Vec<usize>)>,
+        state: &StateTokens,
+        usage: &mut Usage,
+        cancel: &Cancel,
+    ) -> Result<Vec<Vec<f64>>> {
         let (mut batch, mut logits) = (Batch::default(), Vec::new());
         for (asked, options) in &heats {
             let sequence = self.packer.layout().pack(&asked.tokens, options, state).ok_or_else(|| {
@@ -80,27 +98,22 @@ impl Laya {
             usage.state_tokens_dropped = usage.state_tokens_dropped.max(sequence.state_tokens_dropped);
             // A lone option gets probability 1 whatever its logit.
             if options.len() > 1 {
-                if !batch.ids.is_empty() && batch.ids.len() + sequence.ids.len() > BATCH_TOKENS {
-                    logits.extend(self.worker.logits(mem::take(&mut batch))?);
+                if !batch.ids.is_empty() && batch.ids.len() + sequence.ids.len() > self.worker.budget {
+                    logits.extend(self.worker.logits(mem::take(&mut batch), cancel)?);
                 }
                 batch.push(&sequence.ids, question_type(asked.question), &sequence.markers);
             }
         }
         if !batch.ids.is_empty() {
-            logits.extend(self.worker.logits(batch)?);
+            logits.extend(self.worker.logits(batch, cancel)?);
         }
-        let mut logits = logits.into_iter().map(f64::from);
+        let mut logits = logits.into_iter();
         let distributions = heats.iter().map(|(asked, options)| match options.len() {
             1 => vec![1.0],
-            count => softmax(logits.by_ref().take(count).collect(), self.config.temperature(asked.question, count)),
+            count => {
+                softmax(&Vec::from_iter(logits.by_ref().take(count)), self.config.temperature(asked.question, count))
+            }
         });
         Ok(distributions.collect())
     }
-}
-
-fn softmax(logits: Vec<f64>, temperature: f64) -> Vec<f64> {
-    let largest = logits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    let weights: Vec<f64> = logits.iter().map(|logit| ((logit - largest) / temperature).exp()).collect();
-    let total: f64 = weights.iter().sum();
-    weights.iter().map(|weight| weight / total).collect()
 }

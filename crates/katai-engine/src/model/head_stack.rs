@@ -68,7 +68,6 @@ mod tests {
     use safetensors::tensor::TensorView;
 
     use super::*;
-    use crate::Device;
     use crate::backend::candle::Candle;
 
     fn noise(rng: &mut fastrand::Rng, count: usize, size: f32) -> Vec<f32> {
@@ -107,8 +106,7 @@ mod tests {
             let (rows, mut bias) = (noise(&mut rng, count * width, 2.0), noise(&mut rng, heads * count * count, 4.0));
             bias.iter_mut().skip(1).step_by(3).for_each(|bias| *bias = f32::NEG_INFINITY);
             let recipe = || Recipe { weights: &tensors, width, layers: 2, heads };
-            let expected =
-                recipe().with(Candle::open(Device::Cpu, Precision::F32).unwrap()).unwrap()(&rows, &bias).unwrap();
+            let expected = recipe().with(Candle::on_cpu()).unwrap()(&rows, &bias).unwrap();
             let check = |actual: Vec<f32>, tolerance: f32, context: &str| {
                 assert_eq!(actual.len(), rows.len());
                 let close =

@@ -20,16 +20,15 @@ impl<B: Backend> Layer<B> {
     /// With `attention.only_read`, the result has only the rows that are read.
     pub fn forward(&self, backend: &B, mut x: B::Matrix, attention: &Attention<B>) -> Result<B::Matrix> {
         let qkv = match &self.attention_norm {
-            Some(norm) => backend.linear(&backend.normalize(&x, norm)?, &self.qkv)?,
+            Some(norm) => backend.normalized_linear(&x, norm, &self.qkv)?,
             None => backend.linear(&x, &self.qkv)?,
         };
         if attention.only_read {
             let read = attention.spans.iter().flat_map(|span| span.read.iter().map(|at| span.rows.start + at));
             x = backend.select(&x, &read.collect::<Vec<_>>())?;
         }
-        backend.add_linear(&mut x, &backend.attention(&qkv, attention)?, &self.attention_out)?;
-        drop(qkv);
-        let hidden = backend.linear(&backend.normalize(&x, &self.feed_forward_norm)?, &self.up)?;
+        backend.add_linear(&mut x, &backend.attention(qkv, attention)?, &self.attention_out)?;
+        let hidden = backend.normalized_linear(&x, &self.feed_forward_norm, &self.up)?;
         backend.add_linear(&mut x, &hidden, &self.down)?;
         Ok(x)
     }
@@ -80,7 +79,7 @@ impl<B: Backend> Loader<'_, B> {
 
     pub fn encoder_norm(&self, prefix: &str, epsilon: f32) -> Result<Norm<B>> {
         let scale = self.matrix(&format!("{prefix}weight"), &[self.width])?;
-        Ok(Norm { scale, shift: self.backend.upload(&vec![0.0; self.width], self.width)?, epsilon })
+        Ok(Norm { scale, shift: self.backend.constant(&vec![0.0; self.width], self.width)?, epsilon })
     }
 
     pub fn head_norm(&self, prefix: &str) -> Result<Norm<B>> {
@@ -93,7 +92,7 @@ impl<B: Backend> Loader<'_, B> {
     }
 
     pub fn matrix(&self, name: &str, shape: &[usize]) -> Result<B::Matrix> {
-        self.backend.upload(&self.weights.tensor(name, shape)?, self.width)
+        self.backend.constant(&self.weights.tensor(name, shape)?, self.width)
     }
 
     fn linear(&self, prefix: &str, shape: [usize; 2], bias: Option<Vec<f32>>, then: Activation) -> Result<B::Linear> {

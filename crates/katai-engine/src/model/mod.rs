@@ -2,14 +2,17 @@
 
 mod head_stack;
 mod layer;
+mod trial;
 mod weights;
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
 use safetensors::Dtype;
 
 pub use self::head_stack::HeadStack;
 pub use self::layer::check_heads;
 use self::layer::{Layer, Loader};
+pub use self::trial::Trial;
 pub use self::weights::{Weights, WeightsFile};
 use crate::Result;
 use crate::backend::{Activation, Attention, Backend, Norm, Rope, Span};
@@ -55,12 +58,24 @@ impl Batch {
         self.ids.extend(ids);
         self.types.resize(self.ids.len(), question_type);
     }
+
+    pub fn append(&mut self, other: &Self) {
+        for span in &other.spans {
+            self.push(&other.ids[span.rows.clone()], other.types[span.rows.start], &span.read);
+        }
+    }
+
+    pub fn markers(&self) -> usize {
+        self.spans.iter().map(|span| span.read.len()).sum()
+    }
 }
 
 pub struct Model<B: Backend> {
     architecture: Architecture,
     weights: WeightsFile,
     embedding_type: Dtype,
+    /// Without it, each pass reads its own tokens' rows from the file.
+    embeddings: Option<B::Matrix>,
     embedding_norm: Norm<B>,
     full_rope: Rope<B>,
     sliding_rope: Rope<B>,
@@ -83,6 +98,8 @@ impl<B: Backend> Model<B> {
         let head = (0..architecture.head_layers).into_par_iter();
         Ok(Self {
             embedding_type,
+            embeddings: backend
+                .table(vocabulary, width, &|at, out| weights.read(EMBEDDINGS, embedding_type, at, out))?,
             embedding_norm: loader.encoder_norm("encoder.embeddings.norm.", epsilon)?,
             full_rope: rope(&backend, &architecture, architecture.full_rope_base)?,
             sliding_rope: rope(&backend, &architecture, architecture.sliding_rope_base)?,
@@ -117,19 +134,23 @@ impl<B: Backend> Model<B> {
             x = layer.forward(backend, x, &Attention { heads, only_read, rope: None, ..full })?;
         }
 
-        let hidden = backend.linear(&backend.normalize(&x, &self.scorer_norm)?, &self.scorer_hidden)?;
-        let mut logits = backend.upload(&vec![0.0; spans.iter().map(|span| span.read.len()).sum()], 1)?;
+        let hidden = backend.normalized_linear(&x, &self.scorer_norm, &self.scorer_hidden)?;
+        let mut logits = backend.upload(&vec![0.0; batch.markers()], 1)?;
         backend.add_linear(&mut logits, &hidden, &self.scorer_out)?;
         backend.download(&logits)
     }
 
     fn embed(&self, ids: &[u32]) -> Result<B::Matrix> {
-        let width = self.architecture.width;
-        let mut rows = vec![0.0; ids.len() * width];
-        for (&id, row) in ids.iter().zip(rows.chunks_exact_mut(width)) {
+        if let Some(table) = &self.embeddings {
+            return self.backend.select(table, &ids.iter().map(|&id| id as usize).collect::<Vec<_>>());
+        }
+        let (width, mut distinct) = (self.architecture.width, IndexSet::new());
+        let places: Vec<usize> = ids.iter().map(|&id| distinct.insert_full(id).0).collect();
+        let mut rows = vec![0.0; distinct.len() * width];
+        for (&id, row) in distinct.iter().zip(rows.chunks_exact_mut(width)) {
             self.weights.read(EMBEDDINGS, self.embedding_type, id as usize * width, row)?;
         }
-        self.backend.upload(&rows, width)
+        self.backend.select(&self.backend.upload(&rows, width)?, &places)
     }
 }
 
@@ -143,5 +164,5 @@ fn rope<B: Backend>(backend: &B, architecture: &Architecture, base: f32) -> Resu
             sin.extend(frequencies.iter().map(|frequency| sign * (position as f32 * frequency).sin()));
         }
     }
-    Ok(Rope { cos: backend.upload(&cos, 2 * half)?, sin: backend.upload(&sin, 2 * half)? })
+    Ok(Rope { cos: backend.constant(&cos, 2 * half)?, sin: backend.constant(&sin, 2 * half)? })
 }

@@ -33,6 +33,22 @@ fn choice<'a>(response: &'a Response, question: &str) -> (&'a str, Vec<f64>) {
 }
 
 #[test]
+fn a_reading_shows_each_heat_with_its_input_and_the_final_among_the_winners() {
+    let mut episode = Engine::load(&Checkpoint::browser().options(2)).unwrap().begin("Search for 'leek'");
+    let decision = episode.decide(&page()).unwrap();
+    let katai_engine::Reading::Questions { contests } = episode.reading(&page()).unwrap() else { panic!("a brief") };
+    let (heats, last) = (&contests[0].heats, contests[0].last.as_ref().unwrap());
+    assert_eq!((heats.len(), last.options.len()), (3, 3));
+    for heat in heats {
+        let (winner, within) = &heat.options[0];
+        let (_, overall) = last.options.iter().find(|(option, _)| option == winner).unwrap();
+        let operation = Operation::ALL.into_iter().find(|operation| winner.starts_with(operation.as_str())).unwrap();
+        assert!((within * overall - f64::from(decision.operation_probability(operation))).abs() < 1e-4);
+        assert!(heat.input.starts_with("[CLS]") && heat.input.matches("[MASK]").count() == 2, "{}", heat.input);
+    }
+}
+
+#[test]
 fn an_episode_takes_the_step_that_a_jev_client_would_be_told() {
     let (checkpoint, page) = (Checkpoint::browser(), page());
     let rules = Rules::from_sample(&oracle_request("wide-page")).unwrap();

@@ -104,8 +104,14 @@ fn an_unknown_name_lists_the_known_ones() {
 }
 
 #[test]
-#[cfg(not(feature = "cuda"))]
-fn a_device_that_is_not_built_in_is_never_replaced_by_the_cpu() {
-    let message = refusal(&EngineOptions { device: Device::Cuda, ..EngineOptions::default() });
-    assert_eq!(message, "cannot run on cuda: this build lacks it; build with `--features cuda`");
+fn a_named_device_is_never_replaced_by_another() {
+    let checkpoint = Checkpoint::new(Family::MmBert);
+    for device in [Device::Cuda, Device::Metal] {
+        match Engine::load(&EngineOptions { device, ..checkpoint.options(0) }) {
+            Ok(engine) => assert_eq!(engine.info().device, device),
+            Err(error) => {
+                assert!(error.is_bad_input() && error.to_string().starts_with(&format!("cannot run on {device}: ")))
+            }
+        }
+    }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use half::{bf16, f16};
 use indexmap::IndexSet;
 use katai_core::systemone::Request;
-use katai_engine::{Engine, EngineOptions, Hub};
+use katai_engine::{Device, Engine, EngineOptions, Hub};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
@@ -123,10 +123,11 @@ impl Checkpoint {
         self.write("model.safetensors", safetensors::serialize(views, None).unwrap());
     }
 
-    /// Offline, with an empty cache.
+    /// On the CPU and offline, with an empty cache.
     pub fn options(&self, max_options: usize) -> EngineOptions {
         EngineOptions {
             checkpoint: self.path().to_str().unwrap().into(),
+            device: Device::Cpu,
             max_options: NonZeroUsize::new(max_options),
             hub: Hub {
                 progress: Default::default(),

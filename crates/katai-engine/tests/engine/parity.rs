@@ -4,13 +4,30 @@ use std::process::Command;
 use std::{env, fs, thread};
 
 use katai_core::systemone::{Request, Response};
-use katai_engine::{Engine, EngineOptions, Kernel, Precision};
+use katai_engine::{Device, Engine, EngineOptions, Kernel, Precision};
 use serde_json::{Value, json};
 
 use crate::fixture::{Checkpoint, Family, oracle_file, oracle_request, read_json};
 
 const AT_F32: f64 = 0.001;
 const AT_16_BITS: f64 = 0.002;
+/// CUDA also keeps its activations at 16 bits.
+const AT_F16: f64 = 0.005;
+
+fn load(checkpoint: &Checkpoint, width: usize, kernel: Kernel) -> Engine {
+    let device = match kernel {
+        Kernel::Cuda => Device::Cuda,
+        _ => Device::Cpu,
+    };
+    Engine::load(&EngineOptions { device, kernel: Some(kernel), ..checkpoint.options(width) }).unwrap()
+}
+
+#[allow(dead_code)]
+/// wgpu, for which software Vulkan will do, and CUDA where the machine has it.
+fn gpus() -> Vec<Kernel> {
+    let cuda = Engine::load(&EngineOptions { device: Device::Cuda, ..EngineOptions::default() });
+    cuda.ok().map(|_| Kernel::Cuda).into_iter().collect()
+}
 
 fn check(family: Family, request: &str, width: usize, kernels: &[Kernel]) {
     let checkpoint = Checkpoint::new(family);
@@ -25,11 +42,15 @@ fn check(family: Family, request: &str, width: usize, kernels: &[Kernel]) {
     }
     let expected = read_json(&recorded);
     for &kernel in kernels {
-        let engine = Engine::load(&EngineOptions { kernel: Some(kernel), ..checkpoint.options(width) }).unwrap();
+        let engine = load(&checkpoint, width, kernel);
         assert_eq!(engine.info().kernel, kernel);
         let actual = json!(engine.answer(&oracle_request(request)).unwrap());
         assert_eq!(actual["usage"]["input_tokens"], expected["usage"]["input_tokens"]);
-        let tolerance = if kernel.is_f32() { AT_F32 } else { AT_16_BITS };
+        let tolerance = match kernel {
+            Kernel::Cuda => AT_F16,
+            _ if kernel.is_f32() => AT_F32,
+            _ => AT_16_BITS,
+        };
         for (name, expected) in expected["answers"].as_object().unwrap() {
             compare(&actual["answers"][name], expected, tolerance, &format!("{kernel}, {name}"));
         }

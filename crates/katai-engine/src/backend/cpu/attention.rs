@@ -48,7 +48,9 @@ impl<S: Simd> Head<'_, S> {
         let mixed_stride = values.count() * S::COLUMNS;
         let mut scratch = Buffer::scratch(TILE_ROWS * (padded + mixed_stride));
         let (logits, mixed) = scratch.split_at_mut(TILE_ROWS * padded);
-        for (positions, out) in self.attention.queries(self.span).chunks(TILE_ROWS).zip(out.chunks_mut(TILE_ROWS)) {
+        for (positions, out) in
+            self.span.queries(self.attention.only_read).chunks(TILE_ROWS).zip(out.chunks_mut(TILE_ROWS))
+        {
             let (mut first, mut last) = (length, 0);
             let (mut scales, mut totals) = ([0.0; TILE_ROWS], [0.0; TILE_ROWS]);
             for (row, &position) in positions.iter().enumerate() {

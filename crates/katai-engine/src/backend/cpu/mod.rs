@@ -74,9 +74,9 @@ impl Kernel {
             .collect()
     }
 
-    /// Whether it multiplies at full precision on a CPU.
+    /// Whether it multiplies at full precision.
     pub fn is_f32(self) -> bool {
-        !matches!(self, Self::Avx512Int16 | Self::Avx2Int16)
+        !matches!(self, Self::Avx512Int16 | Self::Avx2Int16 | Self::Cuda)
     }
 
     pub(crate) fn fastest(precision: Precision) -> Self {
@@ -172,15 +172,15 @@ impl<S: Simd> Backend for Cpu<S> {
         Ok(())
     }
 
-    fn attention(&self, qkv: &Matrix, attention: &Attention<Self>) -> Result<Matrix> {
+    fn attention(&self, qkv: Matrix, attention: &Attention<Self>) -> Result<Matrix> {
         let size = qkv.width / (3 * attention.heads);
-        let counts: Vec<usize> = attention.spans.iter().map(|span| attention.queries(span).len()).collect();
+        let counts: Vec<usize> = attention.spans.iter().map(|span| span.queries(attention.only_read).len()).collect();
         let mut out = Matrix::new(counts.iter().sum(), attention.heads * size, Buffer::scratch);
         let mut rows = out.data.chunks_exact_mut(out.stride);
         let mut tasks = Vec::new();
         for (span, &count) in attention.spans.iter().zip(&counts) {
             let first = tasks.len();
-            let head = |index| (Head { qkv, attention, span, index, size }, Vec::with_capacity(count));
+            let head = |index| (Head { qkv: &qkv, attention, span, index, size }, Vec::with_capacity(count));
             tasks.extend((0..attention.heads).map(head));
             for row in rows.by_ref().take(count) {
                 tasks[first..].iter_mut().zip(row.chunks_exact_mut(size)).for_each(|((_, out), part)| out.push(part));
