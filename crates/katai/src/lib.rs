@@ -24,5 +24,6 @@ pub use katai_agent::{
 pub use katai_browser as browser;
 pub use katai_core::{Action, Choice, Decision, Element, Operation, Snapshot, snapshot, systemone};
 pub use katai_engine::{
-    Device, Engine, EngineOptions, Episode, Error as EngineError, Hub, Listing, ModelInfo, Precision, checkpoints,
+    Device, Engine, EngineOptions, Episode, Error as EngineError, Hub, Kernel, Listing, ModelInfo, Precision, Remote,
+    checkpoints,
 };

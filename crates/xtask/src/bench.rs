@@ -1,6 +1,6 @@
 //! `cargo xtask bench [SUBJECT]`: every subject, or the one named.
 
-mod engine;
+pub mod engine;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -20,10 +20,22 @@ enum Subject {
     Run,
     /// A full-size Laya checkpoint beside PyTorch and ONNX Runtime; takes minutes
     Engine,
+    /// The same on short, mixed and 250-option requests; takes minutes
+    Requests,
+    /// Loading a full-size checkpoint with a tokenizer of 256,000 entries
+    Load,
+    /// The server's overhead, and 64 clients for a minute on each kind of model
+    Server,
     /// How far the default precision moves a probability
     Drift,
     /// Snapshots of a large page, and a click on a quiet one
     Browser,
+    /// From the side panel's Run to the first action, and a step through the extension
+    Extension,
+    /// The console's frame rate, and how soon a step shows in it
+    Console,
+    /// The MCP tools beside agent-browser, Playwright MCP and chrome-devtools-mcp; takes minutes
+    Tools,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -31,17 +43,47 @@ pub fn run(args: Args) -> Result<()> {
     subjects.into_iter().try_for_each(|subject| match subject {
         Subject::Run => cold_run(),
         Subject::Engine => engine::speed(),
+        Subject::Requests => engine::other_requests(),
+        Subject::Load => engine::load(),
+        Subject::Server => engine::server(),
         Subject::Drift => engine::drift(),
         Subject::Browser => browser(),
+        Subject::Console => console(),
+        Subject::Tools => tools(),
+        Subject::Extension => extension(),
     })
+}
+
+/// Rust's own manual, which has the big page.
+fn rust_docs() -> Result<std::path::PathBuf> {
+    let sysroot = command("rustc").args(["--print", "sysroot"]).read()?;
+    let docs = std::path::Path::new(sysroot.trim()).join("share/doc/rust/html");
+    anyhow::ensure!(docs.join("std").exists(), "{} is missing: run `rustup component add rust-docs`", docs.display());
+    Ok(docs)
 }
 
 fn browser() -> Result<()> {
     setup::chromium()?;
-    let sysroot = command("rustc").args(["--print", "sysroot"]).read()?;
-    let page = std::path::Path::new(sysroot.trim()).join("share/doc/rust/html/std/vec/struct.Vec.html");
-    anyhow::ensure!(page.exists(), "{} is missing: run `rustup component add rust-docs`", page.display());
-    command(build("--example", "bench-browser")?).arg(page).run()
+    command(build("--example", "bench-browser")?).arg(rust_docs()?.join("std/vec/struct.Vec.html")).run()
+}
+
+fn tools() -> Result<()> {
+    setup::chromium()?;
+    let peers = crate::shell::root().join("crates/xtask/peers");
+    setup::npm_ci(&peers)?;
+    crate::shell::tool("node")?.arg(peers.join("bench.mjs")).arg(build_katai()?).arg(rust_docs()?).run()
+}
+
+fn console() -> Result<()> {
+    setup::chromium()?;
+    build_katai()?;
+    command(build("--example", "bench-console")?).run()
+}
+
+fn extension() -> Result<()> {
+    setup::chromium()?;
+    build_katai()?;
+    command(build("--example", "bench-extension")?).run()
 }
 
 fn cold_run() -> Result<()> {

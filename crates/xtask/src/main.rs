@@ -35,6 +35,8 @@ enum Task {
     Model(model::Args),
     /// Measure speed
     Bench(bench::Args),
+    /// Pack a folder that checks and times the GPU backends on a machine with no Rust and no network
+    GpuKit,
     /// Run Katai many times with faults injected: it must never hang, leave a process or claim falsely
     Soak {
         #[arg(long, default_value_t = 200)]
@@ -53,6 +55,7 @@ fn main() -> Result<()> {
         Task::Dist(args) => dist::run(args),
         Task::Model(args) => model::run(args),
         Task::Bench(args) => bench::run(args),
+        Task::GpuKit => bench::engine::gpu_kit(),
         Task::Soak { runs, seed } => soak(runs, seed),
     }
 }
@@ -64,7 +67,10 @@ fn demo() -> Result<()> {
 
 fn test(args: &[String]) -> Result<()> {
     setup::chromium()?;
+    setup::xvfb()?;
     setup::test_packages()?;
+    setup::vulkan()?;
+    setup::python(&shell::target_dir().join("sdk"), "crates/katai-server/tests/sdk/requirements.txt")?;
     cargo().args(["test", "--release", "--workspace", "--no-fail-fast"]).args(args).run()
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::shell::{Run, command, files_under, root, tool};
 
@@ -21,35 +21,91 @@ const BROWSERS: &[&str] = &[
 struct PackageManager {
     program: &'static str,
     needs_root: bool,
-    install_chromium: &'static [&'static [&'static str]],
+    /// The commands that install a package. The last is given its name.
+    install: &'static [&'static [&'static str]],
+    chromium: &'static str,
+    /// Only Linux needs these.
+    xvfb: &'static str,
+    vulkan: &'static str,
 }
 
+const LINUX: PackageManager = PackageManager {
+    program: "",
+    needs_root: true,
+    install: &[],
+    chromium: "chromium",
+    xvfb: "xvfb",
+    vulkan: "mesa-vulkan-drivers",
+};
 const PACKAGE_MANAGERS: &[PackageManager] = &[
     PackageManager {
         program: "apt-get",
-        needs_root: true,
-        install_chromium: &[&["update"], &["install", "--yes", "--no-install-recommends", "chromium"]],
+        install: &[&["update"], &["install", "--yes", "--no-install-recommends"]],
+        ..LINUX
     },
-    PackageManager { program: "dnf", needs_root: true, install_chromium: &[&["install", "--assumeyes", "chromium"]] },
-    PackageManager { program: "pacman", needs_root: true, install_chromium: &[&["-S", "--noconfirm", "chromium"]] },
-    PackageManager { program: "zypper", needs_root: true, install_chromium: &[&["-n", "install", "chromium"]] },
-    PackageManager { program: "apk", needs_root: true, install_chromium: &[&["add", "chromium"]] },
-    PackageManager { program: "brew", needs_root: false, install_chromium: &[&["install", "--cask", "google-chrome"]] },
-    PackageManager { program: "winget", needs_root: false, install_chromium: &[&["install", "--id", "Google.Chrome"]] },
+    PackageManager { program: "dnf", install: &[&["install", "--assumeyes"]], xvfb: "xorg-x11-server-Xvfb", ..LINUX },
+    PackageManager {
+        program: "pacman",
+        install: &[&["-S", "--noconfirm"]],
+        xvfb: "xorg-server-xvfb",
+        vulkan: "vulkan-swrast",
+        ..LINUX
+    },
+    PackageManager {
+        program: "zypper",
+        install: &[&["-n", "install"]],
+        xvfb: "xorg-x11-server-Xvfb",
+        vulkan: "libvulkan_lvp",
+        ..LINUX
+    },
+    PackageManager { program: "apk", install: &[&["add"]], vulkan: "mesa-vulkan-swrast", ..LINUX },
+    PackageManager {
+        program: "brew",
+        needs_root: false,
+        install: &[&["install", "--cask"]],
+        chromium: "google-chrome",
+        xvfb: "",
+        vulkan: "",
+    },
+    PackageManager {
+        program: "winget",
+        needs_root: false,
+        install: &[&["install", "--id"]],
+        chromium: "Google.Chrome",
+        xvfb: "",
+        vulkan: "",
+    },
 ];
 
 pub fn chromium() -> Result<()> {
-    if has_browser() {
-        return Ok(());
+    if !has_browser() {
+        install("Chrome", |manager| manager.chromium).context("install Chrome or Chromium, or set KATAI_CHROME")?;
     }
+    ensure!(has_browser(), "Chrome was installed, but is not on PATH; set KATAI_CHROME to its path");
+    Ok(())
+}
+
+/// A display for the tests that need a window.
+pub fn xvfb() -> Result<()> {
+    let is_missing = cfg!(target_os = "linux") && which::which("Xvfb").is_err();
+    if is_missing { install("Xvfb", |manager| manager.xvfb) } else { Ok(()) }
+}
+
+/// The wgpu backend's tests need a Vulkan driver, and Mesa's software one will do.
+pub fn vulkan() -> Result<()> {
+    let has_driver = Path::new("/usr/share/vulkan/icd.d").read_dir().is_ok_and(|mut drivers| drivers.next().is_some());
+    if has_driver || !cfg!(target_os = "linux") { Ok(()) } else { install("Vulkan", |manager| manager.vulkan) }
+}
+
+fn install(name: &str, package: fn(&PackageManager) -> &'static str) -> Result<()> {
     let Some(manager) = PACKAGE_MANAGERS.iter().find(|manager| which::which(manager.program).is_ok()) else {
-        bail!("found neither Chrome nor a package manager; install Chrome or Chromium, or set KATAI_CHROME");
+        bail!("found neither {name} nor a package manager");
     };
-    eprintln!("Chrome is missing. Installing it with {}.", manager.program);
-    for args in manager.install_chromium {
-        manager.command()?.args(*args).env("DEBIAN_FRONTEND", "noninteractive").run()?;
+    eprintln!("{name} is missing. Installing it with {}.", manager.program);
+    for (index, args) in manager.install.iter().enumerate() {
+        let package = (index + 1 == manager.install.len()).then(|| package(manager));
+        manager.command()?.args(*args).args(package).env("DEBIAN_FRONTEND", "noninteractive").run()?;
     }
-    ensure!(has_browser(), "{} finished, but Chrome is not on PATH; set KATAI_CHROME to its path", manager.program);
     Ok(())
 }
 
@@ -70,6 +126,7 @@ impl PackageManager {
 
 /// Installs the npm packages that test pages load.
 pub fn test_packages() -> Result<()> {
+    npm_ci(root())?;
     let manifests = files_under("tests")?.into_iter().filter(|file| file.ends_with("package.json"));
     manifests.into_iter().try_for_each(|manifest| npm_ci(&root().join(manifest.with_file_name(""))))
 }

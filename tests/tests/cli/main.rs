@@ -5,6 +5,9 @@ mod faults;
 mod others;
 mod run;
 mod safety;
+mod server;
+#[cfg(target_os = "linux")]
+mod window;
 
 const SEND_HELLO: &str = "Send the message 'Hello'";
 const OPEN_DELIVERY: &str = "Open the Delivery page";

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Parser, Subcommand};
-use katai::{Device, Precision};
+use katai::{Device, Kernel, Precision};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -64,6 +64,9 @@ pub enum Command {
     /// Read one page as Markdown, JSON, a snapshot or a picture
     #[command(after_help = crate::fetch::EXAMPLES)]
     Fetch(Box<crate::fetch::FetchArgs>),
+    /// Answer SystemOne requests over HTTP
+    #[command(after_help = crate::server::EXAMPLES)]
+    Server(crate::server::ServerArgs),
     /// List the models
     Models,
     /// Start a Chrome to attach to with --cdp-url
@@ -78,7 +81,7 @@ pub struct ModelArgs {
     /// `builtin` (the default), a name from `katai models`, a Hub id or URL, or a folder
     #[arg(long, value_name = "NAME")]
     pub checkpoint: Option<String>,
-    /// auto, cpu, cuda, metal or mps
+    /// auto, cpu, cuda, metal, mps or wgpu
     #[arg(long, default_value_t)]
     pub device: Device,
 }
@@ -117,6 +120,9 @@ pub struct RunArgs {
     pub cdp_url: Option<String>,
     #[command(flatten)]
     pub model: ModelArgs,
+    /// Let this SystemOne server choose the steps. It is sent page text, and KATAI_API_KEY if that is set
+    #[arg(long, value_name = "URL", conflicts_with_all = ["checkpoint", "device"], help_heading = "Model")]
+    pub decider: Option<String>,
 }
 
 #[derive(Args, Debug, Default, PartialEq)]
@@ -163,6 +169,9 @@ pub struct DecideArgs {
     /// auto or f32
     #[arg(long, default_value_t, help_heading = "Model")]
     pub precision: Precision,
+    /// Run on these CPU kernels, such as avx2-i16, instead of the fastest
+    #[arg(long, value_name = "NAME", conflicts_with = "precision", help_heading = "Model")]
+    pub kernel: Option<Kernel>,
 }
 
 #[derive(Args)]

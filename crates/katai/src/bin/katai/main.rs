@@ -11,6 +11,7 @@ mod mcp;
 mod model;
 mod prompt;
 mod run;
+mod server;
 mod settings;
 mod setup;
 mod signals;
@@ -59,6 +60,7 @@ async fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Setup(args) => setup::command(&args),
         Command::Tab(args) => tab::command(args).await,
         Command::Fetch(args) => fetch::command(args).await,
+        Command::Server(args) => server::command(args, &Settings::load()?).await,
         Command::Models => model::list(),
         Command::Chrome(args) => chrome::command(&args, &Settings::load()?).await,
         Command::Doctor => doctor::command().await,

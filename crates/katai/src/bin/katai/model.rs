@@ -21,13 +21,18 @@ struct Timed {
     #[serde(flatten)]
     response: Response,
     latency_ms: f64,
+    load_ms: f64,
+    device: String,
 }
 
 pub fn decide(args: &DecideArgs, settings: &Settings) -> Result<ExitCode, Failure> {
     let request = read_request(&args.request)?;
     let options = settings.engine(&args.model)?;
     let max_options = args.max_options.or(options.max_options);
-    let engine = Engine::load(&EngineOptions { max_options, precision: args.precision, ..options })?;
+    let started = Instant::now();
+    let engine =
+        Engine::load(&EngineOptions { max_options, precision: args.precision, kernel: args.kernel, ..options })?;
+    let loaded = started.elapsed();
     let mut latencies = Vec::new();
     let response = loop {
         let started = Instant::now();
@@ -37,7 +42,8 @@ pub fn decide(args: &DecideArgs, settings: &Settings) -> Result<ExitCode, Failur
             break response;
         }
     };
-    print_json(&Timed { response, latency_ms: median(latencies).as_micros() as f64 / 1e3 })?;
+    let [latency_ms, load_ms] = [median(latencies), loaded].map(|time| time.as_micros() as f64 / 1e3);
+    print_json(&Timed { response, latency_ms, load_ms, device: engine.info().place() })?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -62,7 +68,7 @@ pub fn verify(args: &ModelArgs, settings: &Settings) -> Result<ExitCode, Failure
     let engine = Engine::load(&settings.engine(args)?)?;
     let info = engine.info();
     let loaded = started.elapsed().as_millis();
-    print(format_args!("{} on {} ({}), loaded in {loaded} ms", plain(&info.name), info.device, info.kernel))?;
+    print(format_args!("{} on {}, loaded in {loaded} ms", plain(&info.name), plain(&info.place())))?;
     let started = Instant::now();
     match engine.verify() {
         Ok(verification) => {

@@ -7,15 +7,15 @@ use std::time::Instant;
 
 use katai::browser::{Browser, Options, Policy, Session, Tab};
 use katai::{
-    Agent, AgentError, Ending, Engine, EngineError, EngineOptions, Events, Expect, Recorder, Report, Snapshot, Status,
-    Task, address,
+    Agent, AgentError, Ending, Engine, EngineError, EngineOptions, Events, Expect, Recorder, Remote, Report, Snapshot,
+    Status, Task, address,
 };
 use katai_tools::Kind;
 use serde_json::{Value, json};
 
 use crate::args::{PolicyArgs, RunArgs};
 use crate::failure::{BAD_INPUT, Failure};
-use crate::settings::Settings;
+use crate::settings::{API_KEY, Settings};
 use crate::terminal::{self, StepTree};
 use crate::{fetch, prompt, signals};
 
@@ -26,6 +26,7 @@ struct Setup {
     browser: Browser,
     options: Options,
     engine: EngineOptions,
+    decider: Option<Remote>,
     task: Task,
     read: Option<Kind>,
 }
@@ -68,7 +69,10 @@ impl Setup {
         let settings = Settings::load()?;
         let url = (args.start != "-").then(|| address(&args.start)).transpose()?;
         let browser = browser(args, &settings)?;
-        let engine = settings.engine(&args.model)?;
+        let key = || settings.parsed::<katai_http::Key>(&[API_KEY]).map(|key| key.map(|key| key.reveal().to_owned()));
+        let decider = args.decider.as_ref().map(|url| Ok::<_, Failure>(Remote::new(url, key()?)?)).transpose()?;
+        // Beside a decider, only the built-in model is needed, to say what to type.
+        let engine = if decider.is_some() { EngineOptions::default() } else { settings.engine(&args.model)? };
 
         let mut task = Task::new(&args.goal)?;
         task.max_steps = args.max_steps.or(settings.max_steps()?).map_or(task.max_steps, usize::from);
@@ -91,12 +95,15 @@ impl Setup {
         if let Some(llm) = &task.llm {
             terminal::say(&format!("Page text goes to the LLM {} at {}", llm.model, llm.base_url));
         }
+        if let Some(decider) = &decider {
+            terminal::say(&format!("Page text goes to the decider at {}", decider.url()));
+        }
         if let Some(recorder) = recorder {
             terminal::say(&format!("Recording to {}", recorder.report_path().display()));
             events.subscribe(recorder);
         }
         events.subscribe(StepTree::new(task.max_steps));
-        Ok(Self { url, browser, options, engine, task, read: args.read })
+        Ok(Self { url, browser, options, engine, decider, task, read: args.read })
     }
 
     async fn run(self) -> Result<(Report, Option<Value>, ExitCode), Failure> {
@@ -116,7 +123,10 @@ impl Setup {
                 return Err(failure);
             }
         };
-        let episode = engine.begin(self.task.goal());
+        let episode = match self.decider {
+            Some(decider) => engine.begin_with(decider, self.task.goal()),
+            None => engine.begin(self.task.goal()),
+        };
         let mut agent = Agent::new(session.expect("a page was opened"), page, episode, self.task)?;
         let ending = tokio::select! {
             ending = agent.run() => ending,
@@ -154,7 +164,7 @@ impl Setup {
     }
 }
 
-async fn load(options: EngineOptions) -> Result<Engine, Failure> {
+pub async fn load(options: EngineOptions) -> Result<Engine, Failure> {
     let started = Instant::now();
     let engine = tokio::task::spawn_blocking(move || Engine::load(&options)).await.map_err(Failure::fault)??;
     terminal::ready("Model", &format!("{} on {}", engine.info().name, engine.info().device), started.elapsed());

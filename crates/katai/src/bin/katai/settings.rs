@@ -21,6 +21,7 @@ use crate::args::{ModelArgs, WindowArgs};
 use crate::failure::Failure;
 use crate::{env_file, terminal};
 
+pub const API_KEY: &str = "KATAI_API_KEY";
 const FILE: &str = ".env";
 const PREFIXES: [&str; 6] = ["KATAI_", "LAYA_", "TEXT_MODEL", "BU_CDP_URL", "MAX_STEPS", "ESCALATE_TAU"];
 const ONLY_FROM_THE_ENVIRONMENT: [&str; 2] = ["KATAI_CHROME", "KATAI_HOME"];
@@ -60,9 +61,13 @@ impl Settings {
         Ok(Self { environment: environment.collect(), file })
     }
 
+    pub fn checkpoint(&self, args: &ModelArgs) -> Result<Option<String>, Failure> {
+        Ok(args.checkpoint.clone().or(self.parsed(&["KATAI_CHECKPOINT", "LAYA_CHECKPOINT"])?))
+    }
+
     pub fn engine(&self, args: &ModelArgs) -> Result<EngineOptions, Failure> {
         let defaults = EngineOptions::default();
-        let checkpoint = args.checkpoint.clone().or(self.parsed(&["KATAI_CHECKPOINT", "LAYA_CHECKPOINT"])?);
+        let checkpoint = self.checkpoint(args)?;
         Ok(EngineOptions {
             checkpoint: checkpoint.unwrap_or(defaults.checkpoint),
             device: args.device,
@@ -115,6 +120,16 @@ impl Settings {
                 Err(url.refused("it may name only a browser on this machine; use --cdp-url for any other"))
             }
             url => Ok(url.map(|url| url.value.to_owned())),
+        }
+    }
+
+    /// The file could hold a key that its author knows, so it cannot open the server to other machines.
+    pub fn server_host(&self) -> Result<Option<String>, Failure> {
+        match self.find(&["KATAI_SERVER_HOST"]) {
+            Some(host) if host.from_file && !["127.0.0.1", "::1", "localhost"].contains(&host.value) => {
+                Err(host.refused("it may name only loopback; use --host for any other address"))
+            }
+            host => Ok(host.map(|host| host.value.to_owned())),
         }
     }
 

@@ -40,9 +40,7 @@ pub async fn command(args: Box<ConsoleArgs>) -> Result<ExitCode, Failure> {
     let setup = setup(&args, settings)?;
     let interrupted = signals::watch().map_err(Failure::fault)?;
     let key = Key::random();
-    let listener = Listener::bind(&args.host, port, Some(&key)).await;
-    let listener =
-        listener.map_err(|error| if error.is_bad_input() { Failure::usage(error) } else { Failure::fault(error) })?;
+    let listener = Listener::bind(&args.host, port, Some(&key)).await?;
     if !listener.address().ip().is_loopback() {
         terminal::warn("other machines can reach this console, and its traffic is not encrypted");
     }
