@@ -9,4 +9,7 @@ const files = Object.fromEntries(names.map((name) => [name.replaceAll(sep, "/"),
 const manifest = JSON.parse(files["manifest.json"]);
 // A store gives the extension its id, and refuses a manifest that has a key.
 delete manifest.key;
-writeFileSync(zip, zipSync({ ...files, "manifest.json": Buffer.from(JSON.stringify(manifest, null, 2)) }, { level: 9 }));
+writeFileSync(
+  zip,
+  zipSync({ ...files, "manifest.json": Buffer.from(JSON.stringify(manifest, null, 2)) }, { level: 9 }),
+);

@@ -15,7 +15,8 @@ use crate::wire::{Order, Signal};
 #[derive(Debug, thiserror::Error)]
 #[error(
     "Katai cannot work in this tab. The browser keeps extensions out of its own pages, its web store, and pages that \
-     hold another extension's frame. Open a website, and run the goal there. The browser said: {0}"
+     hold another extension's frame, such as a password manager's menu. Open or reload a website, and run the goal \
+     there. The browser said: {0}"
 )]
 struct OffLimits(String);
 

@@ -17,6 +17,16 @@ const INPUTS: [&str; 7] = [
 /// The console's inputs.
 pub const CONSOLE: [&str; 4] = ["web/src", "web/index.html", "web/package.json", "web/vite.config.mjs"];
 
+/// The extension's inputs.
+pub const EXTENSION: [&str; 6] = [
+    "extension/src",
+    "extension/public",
+    "extension/panel.html",
+    "extension/package.json",
+    "extension/vite.config.mjs",
+    "web/src/shared",
+];
+
 /// The first line of each generated file.
 pub fn stamp(root: &Path) -> io::Result<String> {
     let hash = fingerprint(root, &INPUTS)?;

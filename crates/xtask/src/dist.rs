@@ -1,6 +1,7 @@
 //! `cargo xtask dist [SUBJECT]`: rebuilds the generated files that the crates embed, or those of the subject named.
 
 mod console;
+mod extension;
 mod page;
 
 use anyhow::Result;
@@ -21,13 +22,16 @@ enum Subject {
     Types,
     /// The web console
     Console,
+    /// The Chrome extension, and its zip for a web store
+    Extension,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let subjects = args.subject.map_or_else(|| Subject::value_variants().to_vec(), |subject| vec![subject]);
     subjects.into_iter().try_for_each(|subject| match subject {
         Subject::Page => page::run(),
-        Subject::Types => console::types(),
+        Subject::Types => console::types().and_then(|()| extension::types()),
         Subject::Console => console::bundle(),
+        Subject::Extension => extension::bundle(),
     })
 }

@@ -29,7 +29,11 @@ function Welcome({ choose }: { choose: (goal: string) => void }): ReactElement {
       <ul className="-mx-2">
         {EXAMPLES.map((goal) => (
           <li key={goal}>
-            <Button variant="ghost" className="h-auto w-full justify-start px-2 py-1.5 text-left font-normal whitespace-normal text-foreground" onClick={() => choose(goal)}>
+            <Button
+              variant="ghost"
+              className="h-auto w-full justify-start px-2 py-1.5 text-left font-normal whitespace-normal text-foreground"
+              onClick={() => choose(goal)}
+            >
               {goal}
             </Button>
           </li>
@@ -46,6 +50,7 @@ export function Panel(): ReactElement {
   const moves = movesFor(run, draft);
   const goal = useRef<HTMLDivElement>(null);
   const question = useRef<HTMLDivElement>(null);
+  const progress = useRef<HTMLElement>(null);
   const focusGoal = (): void => goal.current?.querySelector("textarea")?.focus();
 
   useEffect(focusGoal, []);
@@ -55,6 +60,10 @@ export function Panel(): ReactElement {
     window.focus();
     if (!question.current?.contains(document.activeElement)) question.current?.focus();
   }, [status.ask?.id]);
+  // A card takes room from the steps, and the latest must stay in view.
+  useEffect(() => {
+    progress.current?.scrollTo(0, progress.current.scrollHeight);
+  }, [status.ask?.id, status.phase, trouble?.kind]);
   useEffect(() => {
     const onKey = ({ key }: KeyboardEvent): void => {
       if (key === "Escape" && moves.stop && !document.querySelector("dialog")) send(moves.stop);
@@ -63,8 +72,9 @@ export function Panel(): ReactElement {
     return () => removeEventListener("keydown", onKey);
   }, [moves.stop]);
 
+  // Chrome's own style sheet for extensions sets the font of <body>, and beats the theme's layers.
   return (
-    <main className="flex h-dvh flex-col">
+    <main className="flex h-dvh flex-col font-sans text-[13px]">
       <h1 className="sr-only">Katai</h1>
       <div className="max-h-[80dvh] shrink-0 space-y-2.5 overflow-y-auto border-b bg-card p-3">
         <div className="flex items-center justify-between gap-2">
@@ -76,8 +86,8 @@ export function Panel(): ReactElement {
         </div>
         <RunControls moves={moves} send={send} />
         {status.phase === "paused" && (
-          <Button variant="outline" className="w-full" title="Use the page yourself, then resume" onClick={() => send({ command: "take_over" })}>
-            <Hand /> Take over
+          <Button variant="outline" className="w-full" onClick={() => send({ command: "take_over" })}>
+            <Hand /> Take over, to use the page yourself
           </Button>
         )}
         <Elsewhere tabs={tabs} />
@@ -86,7 +96,12 @@ export function Panel(): ReactElement {
         </div>
         {trouble ? <TroubleCard trouble={trouble} /> : <Outcome status={status} />}
       </div>
-      <section aria-label="Progress" tabIndex={0} className="min-h-0 flex-1 overflow-y-auto p-1.5 -outline-offset-2">
+      <section
+        ref={progress}
+        aria-label="Progress"
+        tabIndex={0}
+        className="min-h-0 flex-1 overflow-y-auto p-1.5 -outline-offset-2"
+      >
         {status.goal === null ? (
           <Welcome
             choose={(goal) => {

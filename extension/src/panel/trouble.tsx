@@ -4,7 +4,9 @@ import type { ReactElement, ReactNode } from "react";
 import type { Trouble } from "../view";
 import { startHost } from "./worker";
 
-const INSTALL = <code className="rounded bg-muted px-1 py-0.5 whitespace-nowrap select-all">katai extension install</code>;
+const INSTALL = (
+  <code className="rounded bg-muted px-1 py-0.5 whitespace-nowrap select-all">katai extension install</code>
+);
 const RETRY = (
   <Button variant="outline" onClick={startHost}>
     Try again
@@ -19,10 +21,20 @@ const RELOAD = (
 function explain({ kind, detail = "" }: Trouble): [title: string, advice: ReactNode, remedy?: ReactNode] {
   switch (kind) {
     case "no_host":
-      return ["Katai is not set up for this browser", <>Run {INSTALL} in a terminal. The browser said: {detail}</>, RETRY];
+      return [
+        "Katai is not set up for this browser",
+        <>
+          Run {INSTALL} in a terminal. The browser said: {detail}
+        </>,
+        RETRY,
+      ];
     case "other_version": {
       const own = chrome.runtime.getManifest().version;
-      const advice = <>The extension is {own} and the program is {detail}. Run {INSTALL}, then reload the extension.</>;
+      const advice = (
+        <>
+          The extension is {own} and the program is {detail}. Run {INSTALL}, then reload the extension.
+        </>
+      );
       return ["The versions differ", advice, RELOAD];
     }
     case "refusal":
@@ -38,7 +50,8 @@ function explain({ kind, detail = "" }: Trouble): [title: string, advice: ReactN
     case "off_limits":
       return [
         "The tab went out of reach",
-        "The browser keeps extensions out of its own pages, its web store, and pages that hold another extension's frame. The run is over.",
+        "The browser keeps extensions out of its own pages, its web store, and pages that hold another extension's frame. " +
+          "If a password manager opened its menu in the page, turn that off for this site and reload.",
       ];
   }
 }

@@ -12,6 +12,8 @@ const AFTERMATH_MS = 1500;
 const UNWANTED = /ExtraInfo$/;
 
 interface Tab {
+  /** Its DevTools target, once the host has been told of it. */
+  target?: string;
   /** The host has set the gate up in it. */
   guarded: boolean;
   /** None of its pages has met the gate yet, so a blocked one is the fence's doing and not an ad blocker's. */
@@ -125,6 +127,12 @@ export class Tabs {
     tab.fenced = false;
   }
 
+  /** The host must not take the error page for the step's result, so to it the tab is still loading. */
+  private reportFenced(tabId: number, { fenced, target: frameId }: Tab): void {
+    if (!fenced || frameId === undefined) return;
+    this.signal({ type: "event", tab: tabId, session: null, method: "Page.frameStartedLoading", params: { frameId } });
+  }
+
   private heard(source: chrome.debugger.DebuggerSession, method: string, params: unknown): void {
     const { tabId = chrome.tabs.TAB_ID_NONE, sessionId } = source;
     const tab = this.owned.get(tabId);
@@ -133,7 +141,7 @@ export class Tabs {
       if (paused) void judgeAlone(source, paused);
       return;
     }
-    if (UNWANTED.test(method) || (tab.fenced && method === "Page.frameStoppedLoading")) return;
+    if (UNWANTED.test(method) || (tab.fenced && method.startsWith("Page.frame"))) return;
     if (paused) this.held.add(source, paused);
     if (paused?.resourceType === "Document") tab.fresh = false;
     this.signal({ type: "event", tab: tabId, session: sessionId ?? null, method, params });
@@ -161,7 +169,13 @@ export class Tabs {
   private readonly opened = ({ sourceTabId, tabId }: { sourceTabId: number; tabId: number }): void => {
     if (!this.owned.has(sourceTabId)) return void this.fence?.letThrough(tabId);
     this.attach(tabId, false).then(
-      (target) => this.signal({ type: "opened", tab: tabId, target, opener: sourceTabId }),
+      (target) => {
+        const tab = this.owned.get(tabId);
+        if (!tab) return;
+        tab.target = target;
+        this.signal({ type: "opened", tab: tabId, target, opener: sourceTabId });
+        this.reportFenced(tabId, tab);
+      },
       // It has closed already, or shows a page that no extension may touch.
       () => this.fence?.letThrough(tabId),
     );
@@ -176,6 +190,7 @@ export class Tabs {
     if (!tab?.fresh || frameId !== 0 || error !== "net::ERR_BLOCKED_BY_CLIENT") return;
     tab.fresh = false;
     tab.fenced = true;
+    this.reportFenced(tabId, tab);
     if (tab.guarded) void this.admit(tabId);
   };
 }

@@ -1,5 +1,6 @@
 use katai_tests::fixtures::{contact_form, posts, site_with};
 use katai_tests::panel::{APPROVAL, Desk};
+use serde_json::json;
 
 use crate::{DELIVERY, DONE, OPEN_DELIVERY, SEND_HELLO, home};
 
@@ -13,6 +14,11 @@ async fn nothing_is_sent_until_it_is_approved_in_the_panel() {
     panel.run(SEND_HELLO).await;
     let card = panel.reach(APPROVAL).await;
     assert!(card.contains(&site.url("/send")) && card.contains("Hello"), "{card}");
+    let (x, y) = panel.locate("Approve").await;
+    for kind in ["mousePressed", "mouseReleased"] {
+        let second_of_a_double_click = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 2});
+        panel.page.send("Input.dispatchMouseEvent", second_of_a_double_click).await;
+    }
     panel.answer("Decline").await;
     panel.ends("declined").await;
     desk.released().await;
@@ -32,6 +38,13 @@ async fn nothing_is_sent_until_it_is_approved_in_the_panel() {
     panel.shown("[data-status=done]").await;
     assert_eq!(posts(&site), ["message=Hello"]);
 
+    desk.visit(&site.page("/away", &contact_form("/send").replace("<form", "<form target=_blank"))).await;
+    panel.run(SEND_HELLO).await;
+    panel.reach(APPROVAL).await;
+    panel.answer("Approve").await;
+    panel.ends(DONE).await;
+    assert_eq!(posts(&site), ["message=Hello"; 2], "a form that opens a tab is asked about once, and posted once");
+
     let sign_in = "<title>Sign in</title><h1>Sign in</h1><form method=post action=/account><label>Username
         <input name=user></label> <label>Password <input name=key type=password></label> <button>Sign in</button></form>";
     site.page("/account", "<title>Your account</title><h1>Welcome back, ada</h1><a href=/out>Sign out</a>");
@@ -44,7 +57,7 @@ async fn nothing_is_sent_until_it_is_approved_in_the_panel() {
     assert!(!kept.as_str().unwrap().contains("tr0ub4dor"));
     panel.answer("Approve").await;
     panel.ends(DONE).await;
-    assert_eq!(posts(&site)[1..], ["user=ada&key=tr0ub4dor"]);
+    assert_eq!(posts(&site)[2..], ["user=ada&key=tr0ub4dor"]);
 }
 
 /// The body is held by the host and sent back whole, in an order larger than one native message.

@@ -30,8 +30,8 @@ impl Session {
             let (monitor, session) = (&link.monitor, Some(session.as_str()));
             monitor.post(session, dom::EnableParams::default());
             monitor.post(session, overlay::EnableParams::default());
-            let tint = |a: f32| json!({"r": 99, "g": 91, "b": 255, "a": a});
-            let style = json!({"contentColor": tint(0.25), "paddingColor": tint(0.25), "borderColor": tint(1.0)});
+            let tint = |a: f32| json!({"r": 255, "g": 170, "b": 0, "a": a});
+            let style = json!({"contentColor": tint(0.4), "paddingColor": tint(0.4), "borderColor": tint(1.0)});
             let highlight = json!({"objectId": node, "highlightConfig": style});
             drop(monitor.transport.send(session, overlay::HighlightNodeParams::IDENTIFIER.into(), highlight));
             dropped.await.ok();

@@ -8,16 +8,20 @@ use katai_page::sources::{CONSOLE, fingerprint};
 use crate::setup::npm_ci;
 use crate::shell::{Run, build, command, root, tool};
 
-const SCHEMA: &str = "web/src/shared/generated/protocol.json";
-const TYPES: &str = "web/src/shared/generated/protocol.ts";
+const TYPES: &str = "web/src/shared/generated/protocol";
 const FINGERPRINT: &str = "crates/katai-console/src/generated/fingerprint";
 
 pub fn types() -> Result<()> {
+    write_types("console-schema", TYPES)
+}
+
+/// Writes the schema that `example` prints to `stem`.json, and its TypeScript to `stem`.ts.
+pub fn write_types(example: &str, stem: &str) -> Result<()> {
     npm_ci(root())?;
-    fs::write(root().join(SCHEMA), command(build("--example", "console-schema")?).read()?)?;
-    let status =
-        tool("node")?.args(["web/scripts/types.mjs", TYPES]).stdin(File::open(root().join(SCHEMA))?).status()?;
-    ensure!(status.success(), "could not write {TYPES} ({status})");
+    let (schema, types) = (root().join(format!("{stem}.json")), format!("{stem}.ts"));
+    fs::write(&schema, command(build("--example", example)?).read()?)?;
+    let status = tool("node")?.args(["web/scripts/types.mjs", &types]).stdin(File::open(schema)?).status()?;
+    ensure!(status.success(), "could not write {types} ({status})");
     Ok(())
 }
 

@@ -39,6 +39,7 @@ pub async fn command() -> Result<ExitCode, Failure> {
             ("Chrome", check_chrome(&settings).await),
             ("Model", check_model(&settings)),
             ("Data", check_data(&settings)),
+            ("Extension", crate::extension::check(&settings).map_err(fix("katai extension install"))),
         ],
         Err(failure) => vec![("Settings", Err(fix("correct the file, or move it away")(failure)))],
     };
