@@ -20,6 +20,9 @@ const HELPERS: &str = r#"
         .filter((it) => it.checkVisibility() && `${it.ariaLabel} ${it.textContent}`.includes(text));
     globalThis.$ = (selector, text) => $$(selector, text)[0];"#;
 
+pub const UPGRADE: &str = "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n\
+    Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n";
+
 pub struct Console {
     pub process: Running,
     /// With its token.
@@ -47,11 +50,20 @@ impl Console {
 
     /// The start of the answer to a GET with exactly these header lines.
     pub fn get(&self, path: &str, headers: &str) -> String {
+        let mut answer = [0; 4096];
+        let length = self.ask(path, headers).read(&mut answer).unwrap();
+        String::from_utf8_lossy(&answer[..length]).into()
+    }
+
+    /// A viewer that connects and then reads nothing.
+    pub fn frozen_viewer(&self) -> TcpStream {
+        self.ask(&format!("/socket?token={}", self.token()), &format!("Host: {}\r\n{UPGRADE}", self.host()))
+    }
+
+    fn ask(&self, path: &str, headers: &str) -> TcpStream {
         let mut stream = TcpStream::connect(self.host()).unwrap();
         write!(stream, "GET {path} HTTP/1.1\r\n{headers}\r\n").unwrap();
-        let mut answer = [0; 4096];
-        let length = stream.read(&mut answer).unwrap();
-        String::from_utf8_lossy(&answer[..length]).into()
+        stream
     }
 
     /// Fails unless it ends cleanly, and takes its Chrome with it.

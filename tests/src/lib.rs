@@ -3,8 +3,14 @@
 mod chrome;
 #[cfg(unix)]
 pub mod command;
+#[cfg(unix)]
+pub mod console;
+#[cfg(unix)]
+pub mod devtools;
 pub mod fixtures;
 mod page;
+#[cfg(unix)]
+pub mod panel;
 mod site;
 
 pub use chrome::{launch, shared_browser};

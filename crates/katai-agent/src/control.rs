@@ -4,6 +4,7 @@ mod board;
 mod command;
 mod driver;
 mod model;
+mod run;
 mod state;
 
 use std::pin::Pin;
@@ -91,6 +92,9 @@ impl Controller {
         match command {
             Command::Start { goal, url, pace } => {
                 let url = url.filter(|url| !url.trim().is_empty()).map(|url| address(&url)).transpose()?;
+                if url.is_none() && self.setup.keep_session && board.read(|state| state.page.is_none()) {
+                    return Err(Rejection::NoAddress);
+                }
                 let task = Box::new((self.setup.task)(&goal)?);
                 self.begin(Job::Start { task, url, pace }, Phase::Opening, pace == Pace::Run)
             }

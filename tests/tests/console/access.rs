@@ -2,10 +2,7 @@
 
 use katai_tests::Site;
 use katai_tests::command::Katai;
-use katai_tests::console::{Console, Viewer};
-
-const UPGRADE: &str = "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n\
-    Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n";
+use katai_tests::console::{Console, UPGRADE, Viewer};
 
 #[tokio::test]
 async fn only_its_own_page_with_its_token_gets_in() {

@@ -14,6 +14,8 @@ async fn nothing_is_sent_until_it_is_approved_and_a_secret_is_never_shown() {
     let form = site.page("/form", FORM);
     let console = Console::start(Console::command());
     let viewer = Viewer::open(&console.url).await;
+    viewer.begin("Open it", " ", "Run").await;
+    viewer.sees("[role=alert]", "give an address").await;
     viewer.begin("Open it", "two words", "Run").await;
     viewer.sees("[role=alert]", "neither a web address nor a file").await;
 
@@ -70,7 +72,7 @@ async fn nothing_is_sent_until_it_is_approved_and_a_secret_is_never_shown() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_person_can_take_over_a_headless_tab_and_hand_it_back() {
     let site = Site::start().await;
-    let page = "<form method=post action=/enter onsubmit=\"return confirm('Really?')\">
+    let page = "<meta charset=utf-8><form method=post action=/enter onsubmit=\"return confirm('Really?')\">
         <input name=code aria-label=Code style='position: fixed; inset: 0'></form>
         <style>input { width: 100%; height: 100% }</style>";
     let console = Console::start(Console::command());
@@ -84,7 +86,7 @@ async fn a_person_can_take_over_a_headless_tab_and_hand_it_back() {
     viewer.sees("[role=alertdialog]", "Really?").await;
     viewer.press("OK").await;
     assert!(within(PATIENCE, || !site.writes().is_empty()));
-    assert_eq!(site.writes()[0].body, "code=r+7%3F%E9");
+    assert_eq!(site.writes()[0].body, "code=r+7%3F%C3%A9");
     viewer.press("Resume").await;
     viewer.rests("paused", 0).await;
     viewer.sees("[aria-label='Live view']", "/enter").await;

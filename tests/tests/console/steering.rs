@@ -1,6 +1,10 @@
 //! The controls, the shortcuts, the trace and the checkpoint picker.
 
-use katai_tests::command::{Katai, PATIENCE, example, within};
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+
+use katai_tests::Site;
+use katai_tests::command::{Katai, PATIENCE, example, signal, within};
 use katai_tests::console::{Console, Viewer};
 use serde_json::json;
 
@@ -20,7 +24,7 @@ async fn the_example_runs_whole_or_a_step_at_a_time_and_every_viewer_agrees() {
     viewer.sees("[role=row]", "Search products").await;
     viewer.is_accessible().await;
     viewer.press("Model input").await;
-    viewer.sees("td", "apron").await;
+    viewer.sees("td", "linen").await;
     viewer.is_accessible().await;
     viewer.press("Tournament").await;
     viewer.sees("p", "needs no tournament").await;
@@ -89,6 +93,10 @@ async fn the_example_runs_whole_or_a_step_at_a_time_and_every_viewer_agrees() {
     viewer.sees("[data-step]", "Add to basket").await;
     viewer.press("Close").await;
 
+    viewer.fill("textarea", "Something else").await;
+    viewer.press("Recent").await;
+    viewer.press("linen apron").await;
+    viewer.until("$('textarea').value.includes('linen apron')").await;
     viewer.press("Run the example").await;
     viewer.sees("[data-status=done]", "").await;
     viewer.close().await;
@@ -117,6 +125,42 @@ async fn a_recording_opens_and_a_damaged_one_is_named() {
     viewer.sees("[aria-label='What the step changed']", "#/delivery").await;
     viewer.press("before").await;
     viewer.sees("svg image + rect", "").await;
+    viewer.close().await;
+    console.stop();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_stuck_model_a_broken_download_and_a_killed_chrome_each_leave_a_way_on() {
+    let hub = TcpListener::bind("127.0.0.1:0").unwrap();
+    let console =
+        Console::start(Console::command().env("HF_ENDPOINT", format!("http://{}", hub.local_addr().unwrap())));
+    let site = Site::start().await;
+    let form = site
+        .page("/", "<form method=post><label>Postcode <input name=code required></label><button>Save</button></form>");
+    let viewer = Viewer::open(&console.url).await;
+    viewer.begin("Fill in the postcode and save", &form, "Predict only").await;
+    viewer.sees("[role=alert]", "needs a value").await;
+
+    viewer.press("Checkpoint").await;
+    viewer.fill("input", "someone/model").await;
+    viewer.press("Load").await;
+    let (mut download, _) = hub.accept().unwrap();
+    BufReader::new(&download).lines().find(|line| line.as_ref().unwrap().is_empty());
+    let headers = format!("X-Repo-Commit: {}\r\nETag: abc\r\nContent-Length: 8000000", "0".repeat(40));
+    write!(download, "HTTP/1.1 200 OK\r\n{headers}\r\n\r\n{}", " ".repeat(3_000_000)).unwrap();
+    viewer.sees("[role=status]", "3 of 8 MB").await;
+    drop((download, hub));
+    viewer.sees("[role=alert]", "Still using builtin").await;
+    viewer.press("Close").await;
+
+    viewer.overrule("Postcode", Some("AB1 2CD")).await;
+    viewer.rests("paused", 1).await;
+    console.process.chrome_processes().into_iter().for_each(|(pid, _)| signal(pid, libc::SIGKILL));
+    viewer.click(CONTROL, "Step").await;
+    viewer.sees("[data-status=error]", "").await;
+    viewer.click(CONTROL, "Run").await;
+    viewer.sees("[data-status=blocked]", "needs a value").await;
+    viewer.sees("canvas", "").await;
     viewer.close().await;
     console.stop();
 }

@@ -32,6 +32,7 @@ async fn boxes_stay_on_their_elements_and_the_table_holds_thousands() {
         button("Marked outer", "#f00")
     );
     let console = Console::start(Console::command());
+    let _frozen = console.frozen_viewer();
     let viewer = Viewer::open(&console.url).await;
     viewer.begin("Press the outer one", &site.page("/", &page), "Predict only").await;
     let before = box_covers(&viewer, "Marked outer", 0).await;

@@ -12,11 +12,23 @@ function place({ x, y, w, h }: Rect): Record<"x" | "y" | "width" | "height" | "r
 }
 
 export function TargetBox({ rect }: { rect: Rect }): ReactElement {
-  return <rect {...place(rect)} fill={LIKELY} fillOpacity={0.2} stroke={LIKELY} strokeWidth={2.5} vectorEffect="non-scaling-stroke" />;
+  return (
+    <rect
+      {...place(rect)}
+      fill={LIKELY}
+      fillOpacity={0.2}
+      stroke={LIKELY}
+      strokeWidth={2.5}
+      vectorEffect="non-scaling-stroke"
+    />
+  );
 }
 
 const Shaded = memo(function Shaded({ elements, odds }: { elements: PageElement[]; odds: Odds }): ReactElement[] {
-  const shown = elements.filter(({ id, visible, role }) => visible && (odds.has(id) || (role !== "text" && role !== "heading")));
+  const shown = elements.filter(
+    ({ id, visible, role }) =>
+      visible && ((odds.get(id) ?? 0) >= LABELLED_FROM || (role !== "text" && role !== "heading")),
+  );
   // Small boxes come last, so that one inside another can still be pointed at.
   return shown
     .toSorted((a, b) => b.rect.w * b.rect.h - a.rect.w * a.rect.h)
@@ -53,7 +65,9 @@ interface Props {
 /** It shares the picture's coordinates, so it scales with it. The table is the keyboard's way to the same elements. */
 export function Boxes({ size: [width, height], elements, odds, pointing }: Props): ReactElement {
   const { hover, setHover, pick } = pointing;
-  const lit = elements.filter(({ id, visible }) => visible && (id === hover?.id || (odds.get(id) ?? 0) >= LABELLED_FROM));
+  const lit = elements.filter(
+    ({ id, visible }) => visible && (id === hover?.id || (odds.get(id) ?? 0) >= LABELLED_FROM),
+  );
   return (
     <div aria-hidden className="absolute inset-0">
       <svg
@@ -86,12 +100,19 @@ export function Boxes({ size: [width, height], elements, odds, pointing }: Props
       </svg>
       {lit.map(({ id, rect }) => {
         const probability = odds.get(id);
-        const top = rect.y > 48 ? `calc(${(rect.y / height) * 100}% - 17px)` : `calc(${((rect.y + rect.h) / height) * 100}% + 1px)`;
+        const top =
+          rect.y > 48
+            ? `calc(${(rect.y / height) * 100}% - 17px)`
+            : `calc(${((rect.y + rect.h) / height) * 100}% + 1px)`;
         return (
           <span
             key={id}
             className="pointer-events-none absolute rounded-sm px-1 text-[11px] leading-4 font-semibold whitespace-nowrap text-white"
-            style={{ top, left: `${(Math.max(rect.x, 0) / width) * 100}%`, background: id === hover?.id ? "#c2410c" : LIKELY }}
+            style={{
+              top,
+              left: `${(Math.max(rect.x, 0) / width) * 100}%`,
+              background: id === hover?.id ? "#c2410c" : LIKELY,
+            }}
           >
             {id === hover?.id && `e${id} `}
             {probability !== undefined && percent(probability)}

@@ -32,16 +32,35 @@ function offered(values: string[], chosen: string): string[] {
   return [...new Set([...values, chosen])].filter(Boolean).sort();
 }
 
-export function Candidates({ elements, odds, pointing }: { elements: PageElement[]; odds: Odds; pointing: Pointing }): ReactElement {
+export function Candidates({
+  elements,
+  odds,
+  pointing,
+}: {
+  elements: PageElement[];
+  odds: Odds;
+  pointing: Pointing;
+}): ReactElement {
   const [filter, setFilter] = useState<Filter>({ words: "", operation: "", role: "" });
   const scroller = useRef<HTMLDivElement>(null);
   const rows = useMemo(
     () => matching(elements, filter).sort((a, b) => (odds.get(b.id) ?? -1) - (odds.get(a.id) ?? -1)),
     [elements, filter, odds],
   );
-  const roles = useMemo(() => offered(elements.map(({ role }) => role), filter.role), [elements, filter.role]);
+  const roles = useMemo(
+    () =>
+      offered(
+        elements.map(({ role }) => role),
+        filter.role,
+      ),
+    [elements, filter.role],
+  );
   const operations = useMemo(
-    () => offered(elements.flatMap(({ operations }) => operations), filter.operation),
+    () =>
+      offered(
+        elements.flatMap(({ operations }) => operations),
+        filter.operation,
+      ),
     [elements, filter.operation],
   );
   const list = useVirtualizer({
@@ -72,7 +91,12 @@ export function Candidates({ elements, odds, pointing }: { elements: PageElement
           value={filter.words}
           onChange={({ target }) => change({ words: target.value })}
         />
-        <Select aria-label="Operation" className="h-7 shrink-0" value={filter.operation} onChange={({ target }) => change({ operation: target.value })}>
+        <Select
+          aria-label="Operation"
+          className="h-7 shrink-0"
+          value={filter.operation}
+          onChange={({ target }) => change({ operation: target.value })}
+        >
           <option value="">Any operation</option>
           {Object.entries(OPERATIONS).map(
             ([value, label]) =>
@@ -83,7 +107,12 @@ export function Candidates({ elements, odds, pointing }: { elements: PageElement
               ),
           )}
         </Select>
-        <Select aria-label="Role" className="h-7 shrink-0" value={filter.role} onChange={({ target }) => change({ role: target.value })}>
+        <Select
+          aria-label="Role"
+          className="h-7 shrink-0"
+          value={filter.role}
+          onChange={({ target }) => change({ role: target.value })}
+        >
           <option value="">Any role</option>
           {roles.map((role) => (
             <option key={role}>{role}</option>
@@ -102,7 +131,11 @@ export function Candidates({ elements, odds, pointing }: { elements: PageElement
         className={cn("relative min-h-0 overflow-auto text-xs", rows.length > 0 && "flex-1")}
         onPointerLeave={() => pointing.setHover(null)}
       >
-        <div role="row" aria-rowindex={1} className={cn(COLUMNS, "sticky top-0 z-10 border-y bg-card text-muted-foreground")}>
+        <div
+          role="row"
+          aria-rowindex={1}
+          className={cn(COLUMNS, "sticky top-0 z-10 border-y bg-card text-muted-foreground")}
+        >
           {["Ref", "Name", "Role", "Operations", "Probability", "Place"].map((name) => (
             <span key={name} role="columnheader" className="truncate last:text-right">
               {name}
@@ -112,12 +145,24 @@ export function Candidates({ elements, odds, pointing }: { elements: PageElement
         <div role="rowgroup" className="relative" style={{ height: list.getTotalSize() }}>
           {list.getVirtualItems().map(({ index }) => {
             const element = rows[index];
-            return element && <Row key={element.id} index={index} element={element} probability={odds.get(element.id)} pointing={pointing} />;
+            return (
+              element && (
+                <Row
+                  key={element.id}
+                  index={index}
+                  element={element}
+                  probability={odds.get(element.id)}
+                  pointing={pointing}
+                />
+              )
+            );
           })}
         </div>
       </div>
       {rows.length === 0 && (
-        <Empty icon={SearchX}>{elements.length > 0 ? "No element matches. Clear the search or the filters." : "This page has no controls."}</Empty>
+        <Empty icon={SearchX}>
+          {elements.length > 0 ? "No element matches. Clear the search or the filters." : "This page has no controls."}
+        </Empty>
       )}
     </>
   );
@@ -140,7 +185,10 @@ function Row({ index, element, probability, pointing: { hover, setHover, pick } 
       aria-rowindex={index + 2}
       data-ref={id}
       data-lit={isLit || undefined}
-      className={cn(COLUMNS, "absolute inset-x-0 cursor-pointer text-muted-foreground data-lit:bg-muted data-lit:shadow-[inset_2px_0_#ea580c]")}
+      className={cn(
+        COLUMNS,
+        "absolute inset-x-0 cursor-pointer text-muted-foreground data-lit:bg-muted data-lit:shadow-[inset_2px_0_#ea580c]",
+      )}
       style={{ top: index * ROW_HEIGHT }}
       onPointerMove={point}
       onFocus={point}
@@ -151,7 +199,8 @@ function Row({ index, element, probability, pointing: { hover, setHover, pick } 
       </span>
       <span role="cell" className="min-w-0">
         <button className="block w-full cursor-pointer truncate text-left leading-7 -outline-offset-2" title={name}>
-          <bdi className={cn(name && "text-[13px] text-foreground")}>{name || "(no name)"}</bdi> {value && <bdi className="ml-1">{value}</bdi>}
+          <bdi className={cn(name && "text-[13px] text-foreground")}>{name || "(no name)"}</bdi>{" "}
+          {value && <bdi className="ml-1">{value}</bdi>}
         </button>
       </span>
       <span role="cell">{role}</span>

@@ -1,6 +1,17 @@
 import { Gauge as GaugeIcon, Pencil } from "lucide-react";
 import type { ReactElement, ReactNode } from "react";
-import { Badge, Button, cn, confidenceColour, duration, OPERATIONS, percent, Progress, StepText, type Predicted } from "../shared";
+import {
+  Badge,
+  Button,
+  cn,
+  confidenceColour,
+  duration,
+  OPERATIONS,
+  percent,
+  Progress,
+  StepText,
+  type Predicted,
+} from "../shared";
 import { Caption, Empty, Panel, PanelBar, Scroller } from "./panel";
 import type { Pointing } from "./pointing";
 import { Kbd } from "./shortcuts";
@@ -11,10 +22,30 @@ const ARC = "M 14.4 68 A 39 39 0 1 1 85.6 68";
 
 function Gauge({ label, about, value }: { label: string; about: string; value: number }): ReactElement {
   return (
-    <div role="meter" aria-label={label} aria-valuenow={Math.round(value * 100)} aria-valuemin={0} aria-valuemax={100} title={about}>
-      <svg viewBox="0 6 100 70" aria-hidden fill="none" strokeWidth={7} strokeLinecap="round" className={confidenceColour(value)}>
+    <div
+      role="meter"
+      aria-label={label}
+      aria-valuenow={Math.round(value * 100)}
+      aria-valuemin={0}
+      aria-valuemax={100}
+      title={about}
+    >
+      <svg
+        viewBox="0 6 100 70"
+        aria-hidden
+        fill="none"
+        strokeWidth={7}
+        strokeLinecap="round"
+        className={confidenceColour(value)}
+      >
         <path d={ARC} className="stroke-input/70" />
-        <path d={ARC} pathLength={1} stroke="currentColor" strokeDasharray={`${value} 2`} className="transition-all duration-300" />
+        <path
+          d={ARC}
+          pathLength={1}
+          stroke="currentColor"
+          strokeDasharray={`${value} 2`}
+          className="transition-all duration-300"
+        />
         <text x={50} y={59} textAnchor="middle" className="fill-foreground text-[19px] font-semibold tabular-nums">
           {percent(value)}
         </text>
@@ -24,7 +55,15 @@ function Gauge({ label, about, value }: { label: string; about: string; value: n
   );
 }
 
-function Bar({ probability, taken, children }: { probability: number; taken: boolean; children: ReactNode }): ReactElement {
+function Bar({
+  probability,
+  taken,
+  children,
+}: {
+  probability: number;
+  taken: boolean;
+  children: ReactNode;
+}): ReactElement {
   return (
     <span className="grid grid-cols-[1fr_auto] gap-x-2 gap-y-1 py-1 text-xs">
       <span className="truncate">{children}</span>
@@ -47,7 +86,9 @@ function Time({ timing, actMs }: { timing: Predicted["timing"]; actMs: number | 
         Time <span className="tabular-nums">{duration(all.reduce((sum, [, ms]) => sum + (ms ?? 0), 0))}</span>
       </Caption>
       <div aria-hidden className="mb-2 flex h-1.5 gap-px overflow-hidden rounded-full">
-        {all.map(([name, ms, colour]) => (ms ? <span key={name} className={colour} style={{ flexGrow: ms * 100 }} /> : null))}
+        {all.map(([name, ms, colour]) =>
+          ms ? <span key={name} className={colour} style={{ flexGrow: ms * 100 }} /> : null,
+        )}
       </div>
       <dl className="grid grid-cols-[1fr_auto] gap-y-0.5 text-xs">
         {all.map(([name, ms, colour]) => (
@@ -80,7 +121,13 @@ export function Decision({ title, prediction, actMs, pointing }: Props): ReactEl
           <Button
             variant="ghost"
             size="sm"
-            onClick={() => pointing.pick({ operation: prediction.step.operation, target: prediction.ref, text: prediction.step.text })}
+            onClick={() =>
+              pointing.pick({
+                operation: prediction.step.operation,
+                target: prediction.ref,
+                text: prediction.step.text,
+              })
+            }
           >
             <Pencil /> Override
           </Button>
@@ -93,7 +140,9 @@ export function Decision({ title, prediction, actMs, pointing }: Props): ReactEl
         </Scroller>
       ) : (
         <Empty icon={GaugeIcon}>
-          The model's odds appear here. <Kbd>P</Kbd> predicts a step without taking it.
+          The model's odds appear here.
+          <br />
+          <Kbd>P</Kbd> predicts without acting.
         </Empty>
       )}
     </Panel>
@@ -117,7 +166,11 @@ function Reasons({ prediction, pointing }: Pick<Props, "pointing"> & { predictio
         <div className="grid grid-cols-3 gap-2">
           <Gauge label="Confidence" about="The probability of the whole step" value={step.confidence} />
           <Gauge label="Operation" about="The probability of this operation, on any target" value={operation} />
-          <Gauge label="Target" about="The probability of this target, given the operation" value={Math.min(1, step.confidence / operation || 0)} />
+          <Gauge
+            label="Target"
+            about="The probability of this target, given the operation"
+            value={Math.min(1, step.confidence / operation || 0)}
+          />
         </div>
       )}
       {choices.length > 0 && (
@@ -134,7 +187,10 @@ function Reasons({ prediction, pointing }: Pick<Props, "pointing"> & { predictio
             <Caption>Targets</Caption>
             {choices.slice(0, CHOICES_SHOWN).map((choice, index) => {
               const { operation, ref, text, probability } = choice;
-              const taken = operation === step.operation && ref === prediction.ref && (operation !== "SELECT" || text === step.text);
+              const taken =
+                operation === step.operation &&
+                ref === prediction.ref &&
+                (operation !== "SELECT" || text === step.text);
               const bar = (
                 <Bar key={index} probability={probability} taken={taken}>
                   <StepText step={choice} />

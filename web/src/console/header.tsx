@@ -20,7 +20,15 @@ function ThemeSwitch(): ReactElement {
   );
 }
 
-export function Header({ connection, onOpen, onHelp }: { connection: Connection; onOpen: () => void; onHelp: () => void }): ReactElement {
+export function Header({
+  connection,
+  onOpen,
+  onHelp,
+}: {
+  connection: Connection;
+  onOpen: () => void;
+  onHelp: () => void;
+}): ReactElement {
   const { link, state, send } = connection;
   return (
     <header className="flex min-h-12 shrink-0 flex-wrap items-center gap-2 px-3.5 py-2">

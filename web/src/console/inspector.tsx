@@ -32,7 +32,12 @@ export function Inspector({ first, prediction }: Props): ReactElement {
           ))}
         </List>
         {tabs.map(([, content], index) => (
-          <Content key={index} value={String(index)} tabIndex={-1} className="flex min-h-0 flex-1 flex-col outline-none">
+          <Content
+            key={index}
+            value={String(index)}
+            tabIndex={-1}
+            className="flex min-h-0 flex-1 flex-col outline-none"
+          >
             {content}
           </Content>
         ))}

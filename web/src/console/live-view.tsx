@@ -53,7 +53,12 @@ export function LiveView({ connection, odds, pointing, hidden, children }: Props
               <Button variant="ghost" size="sm" aria-pressed={boxed} onClick={() => setBoxed(!boxed)}>
                 <ScanSearch /> Boxes
               </Button>
-              <Button variant="ghost" size="sm" disabled={isBusy(status)} onClick={() => send({ command: "take_over" })}>
+              <Button
+                variant="ghost"
+                size="sm"
+                disabled={isBusy(status)}
+                onClick={() => send({ command: "take_over" })}
+              >
                 <Hand /> Take over
               </Button>
             </>
@@ -64,10 +69,17 @@ export function LiveView({ connection, odds, pointing, hidden, children }: Props
       <div className={cn("@container-[size] grid min-h-0 flex-1 place-items-center bg-background", !size && "hidden")}>
         <div
           className="relative overflow-hidden"
-          style={size ? { aspectRatio: size[0] / size[1], width: `min(100cqw, ${(100 * size[0]) / size[1]}cqh)` } : undefined}
+          style={
+            size ? { aspectRatio: size[0] / size[1], width: `min(100cqw, ${(100 * size[0]) / size[1]}cqh)` } : undefined
+          }
           onWheel={onWheel}
         >
-          <canvas ref={canvas} role="img" aria-label="The page as Chrome shows it" className="absolute inset-0 size-full" />
+          <canvas
+            ref={canvas}
+            role="img"
+            aria-label="The page as Chrome shows it"
+            className="absolute inset-0 size-full"
+          />
           {size && yours && <Hands size={size} give={give} />}
           {size && !yours && boxed && <Boxes size={size} elements={page.elements} odds={odds} pointing={pointing} />}
           {view.dialog && <PageQuestion dialog={view.dialog} give={give} />}

@@ -1,6 +1,17 @@
-import { ListTree, LoaderCircle, MonitorOff } from "lucide-react";
+import { ListTree, LoaderCircle, MonitorOff, TriangleAlert } from "lucide-react";
 import { useEffect, useMemo, useState, type ReactElement } from "react";
-import { AskCard, GoalBox, isBusy, movesFor, Outcome, RunControls, useDraft, type Action } from "../shared";
+import {
+  Alert,
+  AskCard,
+  GoalBox,
+  isBusy,
+  movesFor,
+  Outcome,
+  RunControls,
+  sentence,
+  useDraft,
+  type Action,
+} from "../shared";
 import { Candidates } from "./candidates";
 import type { Connection } from "./connection";
 import { Decision } from "./decision";
@@ -21,7 +32,8 @@ function NoPage({ connection: { link, state, exampleUrl, send } }: { connection:
   if (isBusy(status) || state.page) {
     return (
       <p className="m-auto flex items-center gap-2 text-muted-foreground">
-        <LoaderCircle className="animate-spin" /> {model.name === null ? "Opening the page and loading the model" : "Opening the page"}
+        <LoaderCircle className="animate-spin" />{" "}
+        {model.name === null ? "Opening the page and loading the model" : "Opening the page"}
       </p>
     );
   }
@@ -30,7 +42,15 @@ function NoPage({ connection: { link, state, exampleUrl, send } }: { connection:
 }
 
 /** The run that the server holds. */
-export function Live({ connection, hidden, onHelp }: { connection: Connection; hidden: boolean; onHelp: () => void }): ReactElement {
+export function Live({
+  connection,
+  hidden,
+  onHelp,
+}: {
+  connection: Connection;
+  hidden: boolean;
+  onHelp: () => void;
+}): ReactElement {
   const { link, state, send } = connection;
   const { status, page, prediction, trace } = state;
   const draft = useDraft(status);
@@ -72,6 +92,14 @@ export function Live({ connection, hidden, onHelp }: { connection: Connection; h
             />
             <RunControls moves={moves} send={send} />
             <AskCard ask={status.ask} send={send} />
+            {status.phase === "paused" && prediction?.stuck && (
+              <Alert role="alert" tone="warning" icon={TriangleAlert} title="The model is stuck">
+                <p>
+                  {sentence(prediction.stuck)}{" "}
+                  <span className="text-muted-foreground">Choose a step yourself, take over, or stop.</span>
+                </p>
+              </Alert>
+            )}
             <Outcome status={status} />
           </>
         }
@@ -79,7 +107,7 @@ export function Live({ connection, hidden, onHelp }: { connection: Connection; h
           <Trace
             run={state}
             steps={steps}
-            prediction={prediction}
+            prediction={status.report ? null : prediction}
             selected={selected}
             onSelect={(number) => select(number === selected ? null : number)}
           />
@@ -92,10 +120,15 @@ export function Live({ connection, hidden, onHelp }: { connection: Connection; h
             {past && <StepView step={past} count={steps.length} select={select} onLeave={() => select(null)} />}
           </>
         }
-        inspector={<Inspector first={past ? ["Changes", <Changes change={past.change} />] : ["Candidates", candidates]} prediction={shown} />}
+        inspector={
+          <Inspector
+            first={past ? ["Changes", <Changes change={past.change} />] : ["Candidates", candidates]}
+            prediction={shown}
+          />
+        }
         decision={
           <Decision
-            title={taken ? `Step ${taken.number}` : status.report ? "Last decision" : prediction ? "Next step" : "Decision"}
+            title={taken ? `Step ${taken.number}` : prediction && !status.report ? "Next step" : "Decision"}
             prediction={shown}
             actMs={taken?.act_ms ?? null}
             pointing={!taken && status.phase === "paused" ? pointing : null}

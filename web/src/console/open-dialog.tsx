@@ -6,7 +6,13 @@ import { openRecording, type Recording } from "./recording";
 const CHOICE =
   "relative flex cursor-pointer flex-col items-center gap-1.5 rounded-lg border border-input p-4 text-center outline-primary hover:bg-muted has-focus-visible:outline-2";
 
-export function OpenDialog({ onOpen, onClose }: { onOpen: (recording: Recording) => void; onClose: () => void }): ReactElement {
+export function OpenDialog({
+  onOpen,
+  onClose,
+}: {
+  onOpen: (recording: Recording) => void;
+  onClose: () => void;
+}): ReactElement {
   const [error, setError] = useState<string | null>(null);
   const read = ({ target }: ChangeEvent<HTMLInputElement>): void => {
     openRecording([...(target.files ?? [])]).then(onOpen, (error: Error) => setError(error.message));

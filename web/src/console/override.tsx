@@ -1,5 +1,15 @@
 import { useState, type FormEvent, type ReactElement } from "react";
-import { Button, Dialog, Input, OPERATIONS, Select, type Action, type Operation, type RunState, type Send } from "../shared";
+import {
+  Button,
+  Dialog,
+  Input,
+  OPERATIONS,
+  Select,
+  type Action,
+  type Operation,
+  type RunState,
+  type Send,
+} from "../shared";
 
 const ON_THE_PAGE: Operation[] = ["SCROLL_DOWN", "SCROLL_UP", "BACK", "WAIT", "DONE", "BLOCKED"];
 
@@ -25,7 +35,10 @@ export function Override({ picked, state: { page, prediction, status }, send, on
   const canAct = status.phase === "paused";
   const submit = (event: FormEvent): void => {
     event.preventDefault();
-    send({ command: "override", action: { operation, target: picked.target ?? null, text: types || operation === "SELECT" ? text : null } });
+    send({
+      command: "override",
+      action: { operation, target: picked.target ?? null, text: types || operation === "SELECT" ? text : null },
+    });
     onClose();
   };
   return (
@@ -55,8 +68,15 @@ export function Override({ picked, state: { page, prediction, status }, send, on
             />
           )}
           {operation === "SELECT" && (
-            <Select aria-label="Option" className="grow" value={text ?? ""} onChange={({ target }) => setEdited(target.value)}>
-              {element?.options.map((option, index) => <option key={index}>{option}</option>)}
+            <Select
+              aria-label="Option"
+              className="grow"
+              value={text ?? ""}
+              onChange={({ target }) => setEdited(target.value)}
+            >
+              {element?.options.map((option, index) => (
+                <option key={index}>{option}</option>
+              ))}
             </Select>
           )}
         </div>

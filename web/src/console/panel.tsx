@@ -3,7 +3,12 @@ import type { ComponentProps, ReactElement, ReactNode } from "react";
 import { cn } from "../shared";
 
 export function Panel({ className, ...props }: ComponentProps<"section">): ReactElement {
-  return <section className={cn("flex min-h-0 min-w-0 flex-col overflow-clip rounded-xl border bg-card", className)} {...props} />;
+  return (
+    <section
+      className={cn("flex min-h-0 min-w-0 flex-col overflow-clip rounded-xl border bg-card", className)}
+      {...props}
+    />
+  );
 }
 
 export function PanelBar({ className, ...props }: ComponentProps<"div">): ReactElement {

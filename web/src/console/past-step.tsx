@@ -38,13 +38,25 @@ export function StepView({ step, count, select, onLeave }: Props): ReactElement 
   return (
     <Panel aria-label={`Step ${number}`}>
       <PanelBar className="gap-0.5 px-1.5">
-        <Button variant="ghost" size="icon" aria-label="Previous step" disabled={number <= 1} onClick={() => select(number - 1)}>
+        <Button
+          variant="ghost"
+          size="icon"
+          aria-label="Previous step"
+          disabled={number <= 1}
+          onClick={() => select(number - 1)}
+        >
           <ChevronLeft />
         </Button>
         <span className="text-xs whitespace-nowrap text-muted-foreground tabular-nums">
           {number} of {count}
         </span>
-        <Button variant="ghost" size="icon" aria-label="Next step" disabled={number >= count} onClick={() => select(number + 1)}>
+        <Button
+          variant="ghost"
+          size="icon"
+          aria-label="Next step"
+          disabled={number >= count}
+          onClick={() => select(number + 1)}
+        >
           <ChevronRight />
         </Button>
         <p className="mx-1.5 min-w-0 flex-1 truncate">
@@ -67,7 +79,9 @@ export function StepView({ step, count, select, onLeave }: Props): ReactElement 
         </Button>
       </PanelBar>
       {jpeg === undefined ? (
-        <Empty icon={ImageOff}>No screenshot was kept here. None is taken while the page shows a secret or a dialog.</Empty>
+        <Empty icon={ImageOff}>
+          No screenshot was kept here. None is taken while the page shows a secret or a dialog.
+        </Empty>
       ) : (
         <svg
           role="img"
@@ -94,7 +108,10 @@ export function Changes({ change }: { change: Change }): ReactElement {
     ...dialogs.map(({ message, accepted }) => [accepted ? "Accepted" : "Dismissed", message]),
     ...downloads.map(({ name, path }) => ["Download", path ?? name]),
     ...(declined_cookies === null ? [] : [["Cookies", `Declined with “${declined_cookies}”`]]),
-    ...pending.map((it) => ["Unfinished", typeof it === "string" ? it : "request" in it ? it.request.url : Object.keys(it).join()]),
+    ...pending.map((it) => [
+      "Unfinished",
+      typeof it === "string" ? it : "request" in it ? it.request.url : Object.keys(it).join(),
+    ]),
   ];
   const lines = [...diff.text_added.map((text) => ["+", text]), ...diff.text_removed.map((text) => ["−", text])];
   return (
@@ -113,7 +130,13 @@ export function Changes({ change }: { change: Change }): ReactElement {
       ))}
       <ul className="mt-2.5 overflow-hidden rounded-md font-mono">
         {lines.map(([sign, text], index) => (
-          <li key={index} className={cn("px-2 py-0.5", sign === "+" ? "bg-success/8 text-success" : "bg-destructive/8 text-destructive")}>
+          <li
+            key={index}
+            className={cn(
+              "px-2 py-0.5",
+              sign === "+" ? "bg-success/8 text-success" : "bg-destructive/8 text-destructive",
+            )}
+          >
             {sign} {text}
           </li>
         ))}

@@ -77,7 +77,13 @@ async function replay(lines: Line[], files: File[]): Promise<Recording> {
       if (picture) trace.push({ entry: "screenshot", jpeg: await base64(picture) });
     } else if (line.event === "acted" && decided) {
       const { number, step, change } = line;
-      trace.push({ entry: "step", number, change, prediction: predicted(step, decided), act_ms: line.at_ms - proposedAt });
+      trace.push({
+        entry: "step",
+        number,
+        change,
+        prediction: predicted(step, decided),
+        act_ms: line.at_ms - proposedAt,
+      });
     }
   }
   return { status, trace };
@@ -97,6 +103,7 @@ function predicted(step: Step, { number, choices, snapshot }: Decided): Predicte
     rect: snapshot.elements.find(({ id }) => id === ref)?.rect ?? null,
     viewport: snapshot.viewport,
     overridden: false,
+    stuck: null,
     checkpoint: "the model",
     choices,
     operations: operations.sort((a, b) => b.probability - a.probability),

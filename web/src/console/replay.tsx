@@ -40,7 +40,14 @@ export function Replay({ recording, onClose }: { recording: Recording; onClose: 
         )
       }
       inspector={step && <Inspector first={["Changes", <Changes change={step.change} />]} prediction={prediction} />}
-      decision={<Decision title={step ? `Step ${step.number}` : "Decision"} prediction={prediction} actMs={step?.act_ms ?? null} pointing={null} />}
+      decision={
+        <Decision
+          title={step ? `Step ${step.number}` : "Decision"}
+          prediction={prediction}
+          actMs={step?.act_ms ?? null}
+          pointing={null}
+        />
+      }
     />
   );
 }

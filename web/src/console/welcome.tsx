@@ -9,7 +9,10 @@ const EXAMPLE = "Search for 'linen apron', open it and add it to the basket";
 export function Welcome({ exampleUrl, send }: { exampleUrl: string; send: Send }): ReactElement {
   const start = (pace: Pace): void => send({ command: "start", goal: EXAMPLE, url: exampleUrl, pace });
   return (
-    <Scroller aria-label="Welcome" className="grid place-items-center bg-radial from-primary/8 to-transparent to-70% p-6">
+    <Scroller
+      aria-label="Welcome"
+      className="grid place-items-center bg-radial from-primary/8 to-transparent to-70% p-6"
+    >
       <div className="max-w-md text-center">
         <img src={logo} alt="" className="mx-auto size-11" />
         <h2 className="mt-4 text-xl font-semibold tracking-tight">See why Katai chooses each step</h2>

@@ -50,7 +50,10 @@ interface TraceProps {
 }
 
 export function Trace({ run, steps, prediction, selected, onSelect }: TraceProps): ReactElement {
-  const worked = steps.reduce((sum, { prediction: { timing }, act_ms }) => sum + timing.observe + timing.model + timing.plan + act_ms, 0);
+  const worked = steps.reduce(
+    (sum, { prediction: { timing }, act_ms }) => sum + timing.observe + timing.model + timing.plan + act_ms,
+    0,
+  );
   return (
     <Panel aria-label="Trace" className="min-h-36 flex-1 max-lg:max-h-80">
       <PanelBar className="pr-1.5">

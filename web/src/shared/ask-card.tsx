@@ -30,12 +30,13 @@ export function AskCard({ ask, send }: { ask: Ask | null; send: Send }): ReactEl
 }
 
 function Answers({ id, send, yes, no }: Asked & { yes: string; no: string }): ReactElement {
+  // The next card can appear in the same place between the two clicks of a double click.
   return (
     <div className="grid grid-cols-2 gap-1.5">
       <Button variant="outline" onClick={() => send({ command: "answer", id, approve: false })}>
         {no}
       </Button>
-      <Button variant="warning" onClick={() => send({ command: "answer", id, approve: true })}>
+      <Button variant="warning" onClick={({ detail }) => detail < 2 && send({ command: "answer", id, approve: true })}>
         {yes}
       </Button>
     </div>
@@ -48,8 +49,8 @@ const DEEDS: Record<Approval["risk"], string> = {
   click: "Click",
   confirm: "Answer OK to",
   request: "Let the page send a request:",
-  secret: "Type a secret:",
-  script: "Run a script:",
+  secret: "Type the secret",
+  script: "Run",
   tool: "Call the page's tool",
 };
 
@@ -59,7 +60,12 @@ function ApprovalCard({ approval, ...asked }: Asked & { approval: Approval }): R
       <p>
         {DEEDS[approval.risk]} <bdi className="font-semibold">“{approval.subject}”</bdi>
       </p>
-      <div tabIndex={0} role="group" aria-label="What will be sent" className="max-h-40 overflow-y-auto rounded-md border bg-background p-2">
+      <div
+        tabIndex={0}
+        role="group"
+        aria-label="What will be sent"
+        className="max-h-40 overflow-y-auto rounded-md border bg-background p-2"
+      >
         <dl className="grid grid-cols-[fit-content(40%)_1fr] gap-x-3 gap-y-1 text-xs">
           <dt className="text-muted-foreground">Goes to</dt>
           <dd>{approval.destination}</dd>
@@ -110,7 +116,9 @@ function SecretField({ id, send, name }: Asked & { name: string }): ReactElement
           Use
         </Button>
       </form>
-      <p className="text-xs text-muted-foreground">It is typed into the page. The model and the trace get only its name.</p>
+      <p className="text-xs text-muted-foreground">
+        It is typed into the page. The model and the trace get only its name.
+      </p>
     </Alert>
   );
 }

@@ -21,8 +21,20 @@ export function CheckpointPicker({ model, send }: { model: Model; send: Send }):
   const load = (name: string): void => send({ command: "checkpoint", name });
   return (
     <>
-      <Button variant="outline" size="sm" aria-haspopup="dialog" className="max-w-64 min-w-0 shrink" onClick={() => setOpen(true)}>
-        {loading ? <LoaderCircle className="animate-spin" /> : error ? <CircleAlert className="text-destructive" /> : <Cpu />}
+      <Button
+        variant="outline"
+        size="sm"
+        aria-haspopup="dialog"
+        className="max-w-64 min-w-0 shrink"
+        onClick={() => setOpen(true)}
+      >
+        {loading ? (
+          <LoaderCircle className="animate-spin" />
+        ) : error ? (
+          <CircleAlert className="text-destructive" />
+        ) : (
+          <Cpu />
+        )}
         <span className="sr-only">Checkpoint: </span>
         <span className="truncate">{loading ? progress(loading) : (name ?? "No model")}</span>
         {!loading && <span className="font-normal text-muted-foreground">{device}</span>}
@@ -84,7 +96,12 @@ export function CheckpointPicker({ model, send }: { model: Model; send: Send }):
               </div>
             )}
             {error !== null && (
-              <Alert role="alert" tone="destructive" icon={CircleAlert} title={name === null ? "No model" : `Still using ${name}`}>
+              <Alert
+                role="alert"
+                tone="destructive"
+                icon={CircleAlert}
+                title={name === null ? "No model" : `Still using ${name}`}
+              >
                 <p>{sentence(error)}</p>
               </Alert>
             )}

@@ -5,7 +5,7 @@ export const OPERATIONS: Record<Operation, string> = {
   TYPE_TEXT: "Type",
   APPEND_TEXT: "Append",
   SELECT: "Select",
-  PRESS_ENTER: "Enter",
+  PRESS_ENTER: "Press Enter",
   HOVER: "Hover",
   DOUBLE_CLICK: "Double-click",
   SCROLL_TO: "Scroll to",

@@ -31,8 +31,9 @@ export function GoalBox({ status, draft, onSubmit, urlPlaceholder }: Props): Rea
         <label htmlFor={id} className="font-semibold">
           Goal
         </label>
-        {draft.recent.length > 0 && (
-          <Button variant="ghost" size="sm" disabled={locked} onClick={() => setChoosing(true)}>
+        {locked && <span className="text-xs text-muted-foreground">Stop the run to change it</span>}
+        {!locked && draft.recent.length > 0 && (
+          <Button variant="ghost" size="sm" onClick={() => setChoosing(true)}>
             <History /> Recent
           </Button>
         )}

@@ -17,7 +17,7 @@ export function movesFor({ status, prediction }: RunState, { goal, url }: Goal):
     run: canRunOn ? { command: "run" } : go("run"),
     step: go("step"),
     predict: go("predict"),
-    act: paused && prediction ? { command: "act", prediction: prediction.id } : null,
+    act: paused && prediction?.stuck === null ? { command: "act", prediction: prediction.id } : null,
     pause: status.auto ? { command: "pause" } : null,
     stop: isUnderWay(status) ? { command: "stop" } : null,
     reset: status.phase === "idle" && status.goal === null ? null : { command: "reset" },

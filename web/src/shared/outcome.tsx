@@ -35,7 +35,11 @@ export function StatusBadge({ status }: { status: RunStatus }): ReactElement {
   else if (status.phase === "ended" && status.report) [label, tone] = ENDINGS[status.report.status];
   return (
     <Badge role="status" tone={tone} data-phase={status.phase} className="h-6 px-2 text-xs">
-      {working ? <LoaderCircle className="size-3 animate-spin" /> : <span className="size-1.5 rounded-full bg-current" />}
+      {working ? (
+        <LoaderCircle className="size-3 animate-spin" />
+      ) : (
+        <span className="size-1.5 rounded-full bg-current" />
+      )}
       {label}
     </Badge>
   );

@@ -1,26 +1,41 @@
 import { Info } from "lucide-react";
 import { useEffect, useRef, type ReactElement, type ReactNode } from "react";
-import { confidenceColour, OPERATIONS, percent, sentence } from "./format";
-import type { Entry, Predicted, Step } from "./generated/protocol";
+import { confidenceColour, counted, OPERATIONS, percent, sentence } from "./format";
+import type { Change, Entry, Predicted, Step } from "./generated/protocol";
 import { Badge } from "./ui/badge";
 import { cn } from "./ui/cn";
 
 /** An operation, its target and its text, on one line or wrapped. */
 export function StepText({ step }: { step: Pick<Step, "operation" | "target" | "text"> }): ReactElement {
+  const [, name, role] = /^(.*?)(\(\w+\))?$/s.exec(step.target ?? "") ?? [];
+  const isInside = step.target !== null && (step.text !== null || step.operation === "PRESS_ENTER");
   return (
     <>
       <span className="font-semibold">{OPERATIONS[step.operation]}</span>{" "}
-      {step.text !== null && (
-        <>
-          <bdi className="text-primary">“{step.text}”</bdi> <span className="text-muted-foreground">in </span>
-        </>
-      )}
-      <bdi>{step.target}</bdi>
+      {step.text !== null && <bdi className="text-primary">“{step.text}” </bdi>}
+      {isInside && <span className="text-muted-foreground">in </span>}
+      <bdi>{name}</bdi>
+      <span className="text-muted-foreground">{role}</span>
     </>
   );
 }
 
-function Row({ mark, prediction, children }: { mark: ReactNode; prediction: Predicted; children: string }): ReactElement {
+/** The most telling thing that a step changed. */
+function gist({ diff, summary }: Change): string {
+  const touched = diff.added.length + diff.removed.length + diff.changed.length;
+  const place = diff.url === null ? undefined : `Now at ${diff.title || diff.url}`;
+  return diff.notices[0]?.text ?? place ?? (touched > 0 ? `${counted(touched, "element")} changed` : summary);
+}
+
+function Row({
+  mark,
+  prediction,
+  children,
+}: {
+  mark: ReactNode;
+  prediction: Predicted;
+  children: string;
+}): ReactElement {
   const { step, overridden } = prediction;
   return (
     <>
@@ -36,7 +51,10 @@ function Row({ mark, prediction, children }: { mark: ReactNode; prediction: Pred
       {overridden ? (
         <Badge tone="primary">Yours</Badge>
       ) : (
-        <span title="Confidence" className={cn("text-xs leading-5 font-medium tabular-nums", confidenceColour(step.confidence))}>
+        <span
+          title="Confidence"
+          className={cn("text-xs leading-5 font-medium tabular-nums", confidenceColour(step.confidence))}
+        >
           {percent(step.confidence)}
         </span>
       )}
@@ -73,7 +91,7 @@ export function StepList({ trace, prediction, onSelect, selected }: Props): Reac
         }
         const row = (
           <Row mark={entry.number} prediction={entry.prediction}>
-            {entry.change.summary}
+            {gist(entry.change)}
           </Row>
         );
         return (
@@ -81,7 +99,10 @@ export function StepList({ trace, prediction, onSelect, selected }: Props): Reac
             {onSelect ? (
               <button
                 aria-pressed={selected === entry.number}
-                className={cn(ROW, "cursor-pointer -outline-offset-2 hover:bg-muted aria-pressed:border-primary/50 aria-pressed:bg-muted")}
+                className={cn(
+                  ROW,
+                  "cursor-pointer -outline-offset-2 hover:bg-muted aria-pressed:border-primary/50 aria-pressed:bg-muted",
+                )}
                 onClick={() => onSelect(entry.number)}
               >
                 {row}
@@ -95,7 +116,7 @@ export function StepList({ trace, prediction, onSelect, selected }: Props): Reac
       {prediction && (
         <li data-pending className={cn(ROW, "border-dashed border-input")}>
           <Row mark="→" prediction={prediction}>
-            {prediction.step.operation === "DONE" || prediction.step.operation === "BLOCKED" ? "The model's verdict" : "Not taken"}
+            {prediction.stuck === null ? "Predicted" : "Cannot be taken"}
           </Row>
         </li>
       )}

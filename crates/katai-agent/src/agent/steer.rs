@@ -26,6 +26,11 @@ impl Agent {
         Ok(self.observe().await?)
     }
 
+    /// The model found no step, but the person may.
+    pub(crate) fn reopen(&mut self) {
+        self.ending = None;
+    }
+
     /// After a person has used the page, a move that led nowhere may lead somewhere.
     pub(crate) fn forget_loops(&mut self) {
         self.guard = Guard::default();

@@ -73,6 +73,8 @@ pub enum Rejection {
     Busy,
     #[error("no run is under way: give a goal first")]
     NoRun,
+    #[error("no page is open yet: give an address to start at")]
+    NoAddress,
     #[error("that prediction is no longer the pending one")]
     OldPrediction,
     #[error("that question is no longer open")]

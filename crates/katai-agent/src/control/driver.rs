@@ -4,24 +4,21 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use katai_browser::{Options, Outline, Secrets, Session};
-use katai_core::{Action, Operation, Snapshot};
+use katai_browser::{Options, Secrets, Session};
+use katai_core::Action;
 use tokio::sync::{Notify, mpsc};
 
-use super::board::{Board, Reply, Scribe, milliseconds};
+use super::board::{Board, Scribe};
 use super::command::{Pace, Rejection};
-use super::model::{Latest, Models, Opinion};
-use super::state::{Page, Phase, Predicted, Question, RunState, RunStatus, Share, Timing};
+use super::model::Models;
+use super::run::{Run, gather, show};
+use super::state::{Phase, Predicted, Question, RunState, RunStatus};
 use super::{OpenError, Setup};
-use crate::agent::{Agent, Prediction};
-use crate::ending::{Ending, Step};
+use crate::agent::Agent;
+use crate::ending::Ending;
 use crate::error::Error;
-use crate::event::{Candidate, target};
 use crate::task::Task;
 
-const UNSURE_BELOW: f32 = 0.5;
-const CHOICES_SHOWN: usize = 5;
-const CHOICES_INSPECTED: usize = 200;
 /// A page that never stops changing is read at most this often, and for at most a quarter of the time.
 const GLANCE_EVERY: Duration = Duration::from_millis(60);
 
@@ -39,6 +36,7 @@ pub enum Job {
 impl Job {
     pub fn check(&self, state: &RunState) -> Result<(), Rejection> {
         let phase = state.status.phase;
+        let pending_id = |prediction: &Predicted| prediction.stuck.is_none().then_some(prediction.id);
         match self {
             Self::Reset => Ok(()),
             Self::Stop if phase.is_busy() => Ok(()),
@@ -46,7 +44,9 @@ impl Job {
             Self::Start { .. } => Ok(()),
             Self::TakeOver if state.page.is_some() => Ok(()),
             _ if phase != Phase::Paused => Err(Rejection::NoRun),
-            Self::Act(id) if state.prediction.as_ref().is_none_or(|it| it.id != *id) => Err(Rejection::OldPrediction),
+            Self::Act(id) if state.prediction.as_deref().and_then(pending_id) != Some(*id) => {
+                Err(Rejection::OldPrediction)
+            }
             _ => Ok(()),
         }
     }
@@ -61,18 +61,6 @@ pub struct Driver {
     run: Option<Run>,
     /// The phase to go back to when there is no run.
     rest: Phase,
-}
-
-struct Run {
-    agent: Agent,
-    board: Board,
-    setup: Arc<Setup>,
-    latest: Latest,
-    pending: Option<Prediction>,
-    outline: Option<Outline>,
-    /// The agent's page was read by the job under way.
-    is_fresh: bool,
-    secrets: HashMap<String, String>,
 }
 
 impl Driver {
@@ -92,8 +80,8 @@ impl Driver {
                 // While a job runs, the only ones that are let into the queue are those that halt it.
                 work => tokio::select! {
                     biased;
-                    () = self.work(work) => None,
                     halt = queue.recv() => Some(halt.unwrap_or(Job::Reset)),
+                    () = self.work(work) => None,
                 },
             };
             if job.is_none() {
@@ -183,8 +171,7 @@ impl Driver {
             Box::pin(async move { board.ask(Question::YourTurn { reason }).await.is_some() })
         }));
         let agent = Agent::new(self.session.take().expect("it was opened above"), page, pursuit, task)?;
-        let setup = self.setup.clone();
-        self.run = Some(Run { agent, board, setup, latest, pending: None, outline: None, is_fresh: true, secrets });
+        self.run = Some(Run::new(agent, board, self.setup.clone(), latest, secrets));
         Ok(())
     }
 
@@ -247,132 +234,6 @@ impl Driver {
     }
 }
 
-impl Run {
-    /// Returns once the run is paused.
-    async fn work(&mut self, job: Job) -> Result<(), Ending> {
-        match job {
-            Job::Step => self.step().await?,
-            Job::Predict => self.predict().await?,
-            Job::Act(_) => self.act().await?,
-            Job::Override(action) => self.overrule(action).await?,
-            _ => {}
-        }
-        while self.board.pause_unless_auto() {
-            self.step().await?;
-        }
-        self.is_fresh = false;
-        Ok(())
-    }
-
-    async fn step(&mut self) -> Result<(), Ending> {
-        if self.pending.is_none() {
-            self.predict().await?;
-            let step = self.pending.as_ref().map(|prediction| prediction.step().clone());
-            if let Some(step) = step.filter(|step| self.setup.ask_when_unsure && is_unsure(step))
-                && !self.board.approves(Question::Unsure { step }).await
-            {
-                self.board.status(|status| status.auto = false);
-                return Ok(());
-            }
-        }
-        self.act().await
-    }
-
-    async fn predict(&mut self) -> Result<(), Ending> {
-        self.board.enter(Phase::Predicting);
-        self.drop_prediction();
-        let observe = self.refresh().await?;
-        let prediction = self.agent.predict().await?;
-        self.announce(prediction, observe, false);
-        Ok(())
-    }
-
-    async fn overrule(&mut self, action: Action) -> Result<(), Ending> {
-        let shown = self.board.read(|state| state.page.clone());
-        gather(&self.board, &self.setup, action.text.as_deref().unwrap_or_default(), &mut self.secrets).await;
-        self.agent.session().secrets().replace(&self.secrets);
-        if self.pending.take().is_none() {
-            *self.latest.opinion() = Opinion::default();
-        }
-        let observe = self.refresh().await?;
-        // The person chose from the page as it was shown, and a recycled node may have become another thing since.
-        let named =
-            |page: &Page| page.elements.iter().find(|it| Some(it.id) == action.target).map(|it| it.name.clone());
-        let now = named(&Page::from(&**self.agent.page()));
-        let then = shown.as_deref().and_then(named);
-        if action.target.is_some() && (now.is_none() || then.is_some() && then != now) {
-            self.drop_prediction();
-            self.board.status(|status| status.error = Some("that element has changed or gone: choose again".into()));
-            return Ok(());
-        }
-        let prediction = self.agent.dictate(action, &self.latest.opinion().decision)?;
-        self.announce(prediction, observe, true);
-        self.act().await
-    }
-
-    async fn act(&mut self) -> Result<(), Ending> {
-        let Some(prediction) = self.pending.take() else { return Ok(()) };
-        self.board.enter(Phase::Acting);
-        self.board.begin_step();
-        // The prediction that ends a run stays on show.
-        self.agent.act(prediction).await?;
-        self.is_fresh = true;
-        self.drop_prediction();
-        show(&self.board, &self.setup, self.agent.page());
-        Ok(())
-    }
-
-    /// Returns the milliseconds that it took.
-    async fn refresh(&mut self) -> Result<f64, Ending> {
-        let started = Instant::now();
-        if !self.is_fresh {
-            self.agent.look_again().await?;
-            self.is_fresh = true;
-        }
-        Ok(milliseconds(started.elapsed()))
-    }
-
-    fn drop_prediction(&mut self) {
-        (self.pending, self.outline) = (None, None);
-        self.board.change(|state| state.prediction = None);
-    }
-
-    fn announce(&mut self, prediction: Prediction, observe: f64, overridden: bool) {
-        let (page, step) = (self.agent.page(), prediction.step().clone());
-        let Opinion { checkpoint, decision, took, reading } = self.latest.opinion().clone();
-        let choices = decision.choices.iter().take(if self.setup.inspect { CHOICES_INSPECTED } else { CHOICES_SHOWN });
-        let share = |operation| Share { operation, probability: decision.operation_probability(operation) };
-        let mut operations: Vec<_> = Operation::ALL.into_iter().map(share).filter(|it| it.probability > 0.0).collect();
-        operations.sort_by(|a, b| b.probability.total_cmp(&a.probability));
-        let model = milliseconds(took);
-        let predicted = Predicted {
-            id: self.board.next_id(),
-            target: prediction.action().target,
-            rect: target(page, prediction.action()).map(|element| element.rect),
-            viewport: page.viewport,
-            overridden,
-            checkpoint,
-            choices: choices.map(|choice| Candidate::new(choice, page, &decision)).collect(),
-            operations,
-            reading,
-            timing: Timing { observe, model, plan: (step.latency_ms - model).max(0.0) },
-            step,
-        };
-        self.board.change(|state| state.prediction = Some(Arc::new(predicted)));
-        show(&self.board, &self.setup, page);
-        let outlined = prediction.action().target.filter(|_| self.setup.outline);
-        self.outline = outlined.and_then(|target| self.agent.session().outline(target));
-        self.pending = Some(prediction);
-    }
-}
-
-/// Looking around harms nothing, and a claim of DONE is checked against the page.
-fn is_unsure(step: &Step) -> bool {
-    use Operation::{Hover, ScrollDown, ScrollTo, ScrollUp, Wait};
-    let only_looks = matches!(step.operation, Hover | ScrollDown | ScrollTo | ScrollUp | Wait);
-    step.confidence < UNSURE_BELOW && !only_looks && !step.operation.ends_run()
-}
-
 fn options(setup: &Setup, board: &Board) -> Options {
     let board = board.clone();
     let approver = Arc::new(move |approval| {
@@ -380,25 +241,4 @@ fn options(setup: &Setup, board: &Board) -> Options {
         Box::pin(async move { board.approves(Question::Approval { approval }).await }) as _
     });
     Options { approver: Some(approver), secrets: Secrets::default(), ..setup.options.clone() }
-}
-
-/// Finds a value for each secret that `text` names, or asks for it.
-async fn gather(board: &Board, setup: &Setup, text: &str, values: &mut HashMap<String, String>) {
-    let names: Vec<String> = Secrets::names(text).map(str::to_owned).collect();
-    for name in names {
-        if let Some(value) = values.get(&name).cloned().or_else(|| (setup.secret)(&name)) {
-            values.insert(name, value);
-        } else if let Some(Reply::Secret(value)) = board.ask(Question::Secret { name: name.clone() }).await {
-            values.insert(name, value);
-        }
-    }
-}
-
-fn show(board: &Board, setup: &Setup, snapshot: &Snapshot) {
-    if setup.inspect {
-        let page = Page::from(snapshot);
-        if board.read(|state| state.page.as_deref() != Some(&page)) {
-            board.change(|state| state.page = Some(Arc::new(page)));
-        }
-    }
 }

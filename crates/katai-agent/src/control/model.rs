@@ -124,6 +124,7 @@ pub struct Opinion {
     pub decision: Decision,
     pub took: Duration,
     pub reading: Option<Reading>,
+    pub took_with_reading: Duration,
 }
 
 #[derive(Clone, Default)]
@@ -158,7 +159,8 @@ impl Decider for Pursuit {
         let decision = self.episode.decide(page)?;
         let (took, checkpoint) = (started.elapsed(), self.engine.info().name.clone());
         let reading = self.shows_reading.then(|| self.episode.reading(page)).transpose()?;
-        *self.latest.opinion() = Opinion { checkpoint, decision: decision.clone(), took, reading };
+        *self.latest.opinion() =
+            Opinion { checkpoint, decision: decision.clone(), took, reading, took_with_reading: started.elapsed() };
         Ok(decision)
     }
 

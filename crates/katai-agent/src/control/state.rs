@@ -180,6 +180,8 @@ pub struct Predicted {
     pub viewport: Viewport,
     /// The person chose the step. The rest still tells what the model would have done.
     pub overridden: bool,
+    /// Why the step cannot be taken. It is then only the model's likeliest.
+    pub stuck: Option<String>,
     pub checkpoint: String,
     /// The model's likeliest whole actions.
     pub choices: Vec<Candidate>,

@@ -404,6 +404,7 @@ export interface Predicted {
   rect: Rect | null;
   viewport: Viewport;
   overridden: boolean;
+  stuck: string | null;
   checkpoint: string;
   choices: Candidate[];
   operations: Share[];
