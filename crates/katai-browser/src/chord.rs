@@ -38,6 +38,7 @@ impl FromStr for Chord {
         let mut letters = key.chars();
         let key = match (letters.next().filter(|first| !first.is_control()).ok_or_else(unknown)?, letters.as_str()) {
             (_, "") => key.into(),
+            _ if key.eq_ignore_ascii_case("space") => " ".into(),
             _ if key.eq_ignore_ascii_case("esc") => "Escape".into(),
             (first, rest) => {
                 get_key_definition(&format!("{}{rest}", first.to_uppercase())).ok_or_else(unknown)?.key.into()

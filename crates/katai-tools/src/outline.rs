@@ -239,7 +239,11 @@ impl<'a> Writer<'a> {
             };
             let mut rest = words.trim();
             while !rest.is_empty() {
-                let cut = if control.is_some() { rest.len() } else { break_at(rest) };
+                let cut = if control.is_some() {
+                    rest.len()
+                } else {
+                    break_at(rest, LINE_BYTES.saturating_sub(line.text.len()))
+                };
                 if !line.text.is_empty() && line.text.len() + cut > LINE_BYTES {
                     self.lines.push(std::mem::replace(&mut line, self.blank()));
                 }
@@ -287,8 +291,11 @@ fn drop_labels(parts: &mut [Part]) {
     }
 }
 
-/// How much of a text goes on one line: up to a space, where there is one.
-fn break_at(text: &str) -> usize {
-    let most = text.floor_char_boundary(LINE_BYTES);
-    if most == text.len() { most } else { text[..most].rfind(' ').unwrap_or(most) }
+/// How much of a text goes next: what fits in the line's `room` up to a space, or else what fits on a new line.
+fn break_at(text: &str, room: usize) -> usize {
+    let within = |bytes| {
+        let most = text.floor_char_boundary(bytes);
+        if most == text.len() { Some(most) } else { text[..most].rfind(' ') }
+    };
+    within(room).or_else(|| within(LINE_BYTES)).unwrap_or(text.floor_char_boundary(LINE_BYTES))
 }

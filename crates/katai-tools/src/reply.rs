@@ -68,7 +68,7 @@ pub enum Setback {
     Usage(String),
     #[error("no page is open")]
     NoPage,
-    #[error("files on this machine are closed to this browser")]
+    #[error("file: and data: addresses are closed to this browser")]
     File,
     #[error("{0} is not on the page any more")]
     Gone(String),

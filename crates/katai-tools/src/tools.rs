@@ -107,11 +107,14 @@ impl Tools {
         self.worker.try_lock().is_err()
     }
 
-    /// Declines an open question, and closes the browser once the present step is over.
+    /// Declines an open question, and closes the browser once the present step is over, if that is soon.
     pub async fn close(&self) {
         self.user.connect(None);
-        self.waiting.lock().await.take();
-        self.worker.lock().await.close().await;
+        let close = async {
+            self.waiting.lock().await.take();
+            self.worker.lock().await.close().await;
+        };
+        tokio::time::timeout(katai_http::GRACE, close).await.ok();
     }
 
     fn start(&self, command: Command) -> Job {

@@ -10,6 +10,7 @@ use crate::document::{Document, Id, Visit};
 
 /// The converter recurses, so deeper markup is flattened.
 const DEEPEST: usize = 40;
+const BUTTON_BYTES: usize = 30;
 const KEPT_TAGS: &str = "h1 h2 h3 h4 h5 h6 p ul ol li blockquote code strong b em i del br hr";
 
 pub fn markdown(document: &Document) -> String {
@@ -48,7 +49,13 @@ fn write(document: &Document, root: Id, only_content: bool, html: &mut String) {
             let in_title = open.iter().any(|(_, tag)| *tag == "h1") || node.tag() == "h1";
             only_content && !matches!(node.region, Region::Main | Region::Dialog) && !in_title
         };
-        if node.piece.on_hover || matches!(node.tag(), "button" | "select" | "textarea" | "svg") && node.weight < 3 {
+        // A short button is the page's machinery, unless it is a heading's, as in an accordion.
+        let is_machinery = matches!(node.tag(), "button" | "svg")
+            && node.weight < BUTTON_BYTES
+            && open
+                .iter()
+                .all(|&(outer, _)| document[outer].heading_level().is_none() || document[outer].weight > node.weight);
+        if node.piece.on_hover || is_machinery {
             walk.skip_inside(id);
             continue;
         }

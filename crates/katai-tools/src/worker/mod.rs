@@ -33,7 +33,7 @@ pub struct Setup {
     pub llm: Option<Llm>,
     pub date_order: DateOrder,
     pub max_steps: Option<usize>,
-    /// `file:` addresses may be opened.
+    /// `file:` and `data:` addresses may be opened.
     pub allow_files: bool,
 }
 
@@ -50,6 +50,8 @@ pub(crate) struct Worker {
     tabs: Vec<String>,
     /// Each secret's name with a host where the user has let it be typed.
     cleared: HashSet<(String, String)>,
+    /// The tab has stopped answering, so the next address is opened in another.
+    is_stuck: bool,
     call: Call,
 }
 
@@ -71,7 +73,7 @@ impl Worker {
             launch.args.push("--enable-features=WebMCP".into());
         }
         let (tabs, cleared, call) = Default::default();
-        Self { setup, user, engine: None, session: None, page: None, seen: None, tabs, cleared, call }
+        Self { setup, user, engine: None, session: None, page: None, seen: None, tabs, cleared, is_stuck: false, call }
     }
 
     pub async fn run(&mut self, command: Command) -> Reply {
@@ -80,13 +82,10 @@ impl Worker {
             Ok(reply) => return reply,
             Err(setback) => setback,
         };
-        if matches!(
-            setback,
-            Setback::Browser(Error::Disconnected | Error::TabCrashed | Error::TabClosed | Error::Unresponsive { .. })
-        ) {
-            self.close().await;
-        }
-        let may_have_changed = !matches!(setback, Setback::Usage(_) | Setback::File | Setback::Unpictured);
+        self.is_stuck |= matches!(setback, Setback::Browser(Error::Unresponsive { .. }));
+        let may_have_changed = !matches!(setback, Setback::Usage(_) | Setback::File | Setback::Unpictured)
+            && !self.is_stuck
+            && self.session.is_some();
         let reply = Reply::from(setback);
         self.page = None;
         let news = if may_have_changed { self.news().await.unwrap_or_default() } else { String::new() };
@@ -161,7 +160,7 @@ impl Worker {
     }
 
     fn arrive(&mut self, page: Arc<Snapshot>) -> Arc<Snapshot> {
-        self.call.is_fresh = true;
+        (self.call.is_fresh, self.is_stuck) = (true, false);
         self.page.insert(page).clone()
     }
 
@@ -221,13 +220,19 @@ impl Worker {
     async fn open(&mut self, given: &str) -> Result<()> {
         let url = address(given)?;
         let is_file = url.starts_with("file:");
-        if is_file && !self.setup.allow_files {
+        if (is_file || url.starts_with("data:")) && !self.setup.allow_files {
             return Err(Setback::File);
         }
         if self.session.as_ref().is_some_and(|session| !session.is_alive()) {
             self.close().await;
         }
+        let is_stuck = std::mem::take(&mut self.is_stuck);
         let session = self.started().await?;
+        if is_stuck {
+            let stuck = session.tabs().await?.into_iter().find(|tab| tab.current).ok_or(Error::TabClosed)?;
+            session.open_tab().await?;
+            session.close_tab(&stuck.id).await?;
+        }
         let page = if is_file { session.navigate(&url).await } else { session.visit(&url).await }?;
         self.arrive(page);
         Ok(())
