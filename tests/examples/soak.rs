@@ -25,49 +25,25 @@ mod soak {
     /// Seconds that a page may take, so that the faults that end by a time-out are quick.
     const PAGE_TIMEOUT: &str = "5";
 
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-    enum Fault {
-        None,
-        KilledChrome,
-        FrozenChrome,
-        CrashedTab,
-        SpinsOnLoad,
-        SpinsOnInput,
-        DeadHost,
-        SilentHost,
-        SilentSubmit,
-        FailingSubmit,
-        FullDisk,
-        Sigint,
-        Sigterm,
-        Sigkill,
+    macro_rules! faults {
+        ($($fault:ident)*) => {
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+            enum Fault { $($fault),* }
+
+            const FAULTS: &[Fault] = &[$(Fault::$fault),*];
+        };
     }
 
-    const FAULTS: [Fault; 14] = {
-        use Fault::*;
-        [
-            None,
-            KilledChrome,
-            FrozenChrome,
-            CrashedTab,
-            SpinsOnLoad,
-            SpinsOnInput,
-            DeadHost,
-            SilentHost,
-            SilentSubmit,
-            FailingSubmit,
-            FullDisk,
-            Sigint,
-            Sigterm,
-            Sigkill,
-        ]
-    };
+    faults! {
+        None KilledChrome FrozenChrome CrashedTab SpinsOnLoad SpinsOnInput DeadHost SilentHost SilentSubmit
+        FailingSubmit FullDisk Sigint Sigterm Sigkill
+    }
 
     pub async fn all(runs: u64, seed: u64) {
         let mut random = Rng::with_seed(seed);
         let mut tally = BTreeMap::<Fault, (BTreeMap<String, u32>, Duration)>::new();
         let mut clean_run = Duration::ZERO;
-        for (number, fault) in (1..=runs).zip(FAULTS.into_iter().cycle()) {
+        for (number, fault) in (1..=runs).zip(FAULTS.iter().copied().cycle()) {
             let started = Instant::now();
             // Faults strike anywhere in the time that a clean run takes, from start-up to closing.
             let status = once(fault, number, clean_run.mul_f64(random.f64())).await;
