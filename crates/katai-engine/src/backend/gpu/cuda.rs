@@ -148,8 +148,9 @@ impl Cuda {
 fn missing_library() -> Option<&'static str> {
     #[cfg(not(feature = "cuda"))]
     {
-        let libraries: [(&str, unsafe fn() -> bool); 3] = [
-            ("NVIDIA's driver", driver::sys::is_culib_present),
+        type IsPresent = unsafe fn() -> bool;
+        let libraries = [
+            ("NVIDIA's driver", driver::sys::is_culib_present as IsPresent),
             ("the cuBLAS library of CUDA 12 or 13", cublas::sys::is_culib_present),
             ("the NVRTC library of CUDA 12 or 13", nvrtc::sys::is_culib_present),
         ];
