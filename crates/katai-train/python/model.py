@@ -12,6 +12,9 @@ RELATIONS = 256
 OPERATIONS = 14
 OWN_WORDS = 8
 UNKNOWN_WORD = 1
+# The vocabulary starts with marks, digits and the commonest words.
+GRAMMAR_WORDS = 130
+WORD_BUCKETS = 1021
 VECTOR_UNIT = 400
 NEVER = -1e4
 
@@ -135,12 +138,19 @@ class Model(nn.Module):
     def restore(self, exported: dict[str, Tensor]) -> None:
         self.load_state_dict({name: tensor for name, tensor in exported.items() if not name.startswith("lexicon.")})
 
+    def hide_words(self, ids: Tensor) -> Tensor:
+        """Hide a word all through an example, so that the model follows matches and does not learn apps by heart."""
+        rolls = torch.rand(len(ids), WORD_BUCKETS, device=ids.device).gather(1, ids.flatten(1) % WORD_BUCKETS)
+        shares = torch.where(ids < GRAMMAR_WORDS, 0.03, torch.where(ids < self.shape.tuned_words, 0.17, 0.4))
+        hidden = ids.masked_fill((rolls.view_as(ids) < shares) & (ids > 0), UNKNOWN_WORD)
+        # The text around a control differs most from site to site.
+        hidden[..., OWN_WORDS:] *= torch.rand_like(ids[..., :1], dtype=torch.float) > 0.3
+        return hidden
+
     def embed(self, batch: Batch) -> Tensor:
         ids = batch.ids.flatten(0, 1)
         if self.training:
-            # Rare words are hidden more often, so that the model copes with ones it has never seen.
-            hidden = torch.rand_like(ids, dtype=torch.float) < torch.where(ids < self.shape.tuned_words, 0.04, 0.25)
-            ids = ids.masked_fill(hidden & (ids > 0), UNKNOWN_WORD)
+            ids = self.hide_words(batch.ids).flatten(0, 1)
         own, context = ids[:, :OWN_WORDS], ids[:, OWN_WORDS:]
 
         def pool(bag: Tensor, table: Tensor, count_of: Tensor) -> Tensor:
@@ -153,7 +163,7 @@ class Model(nn.Module):
         facts = batch.facts.flatten(0, 1).float()
         if self.training:
             # Real pages leave out what simulated ones always mark, so no fact may be indispensable.
-            known = torch.rand(len(batch), 1, FACTS, device=facts.device) > 0.02
+            known = torch.rand(len(batch), 1, FACTS, device=facts.device) > 0.04
             facts = facts * known.expand_as(batch.facts).flatten(0, 1)
         return (rows + facts @ self.facts).view(*batch.ids.shape[:2], -1)
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import asdict, fields
 from pathlib import Path
+from typing import cast
 
 import torch
 from model import Batch, Model, Shape
@@ -14,11 +15,13 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn import functional
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 MATRIX_RATE = 4e-3
 OTHER_RATE = 3e-3
 RELATION_RATE = 3e-2
 WARM_UP_STEPS = 100
+AVERAGED_STEPS = 500
 BATCHES_A_REPORT = 400
 # A part of a batch that fits the processor's cache.
 CHUNK = 32
@@ -102,10 +105,10 @@ def optimisers(model: Model) -> list[torch.optim.Optimizer]:
     named = dict(model.named_parameters())
     matrices = [named.pop(name) for name in list(named) if name.startswith("head.") and named[name].dim() == 2]
     relations = [named.pop("links"), named.pop("distances")]
-    tuned = {"params": [named.pop("tuned")], "weight_decay": 0.1}
+    tuned = {"params": [named.pop("tuned")], "weight_decay": 0.3}
     groups = [{"params": list(named.values())}, {"params": relations, "lr": RELATION_RATE}, tuned]
     return [
-        torch.optim.Muon(matrices, lr=MATRIX_RATE, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Muon(matrices, lr=MATRIX_RATE, weight_decay=0.08, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(groups, lr=OTHER_RATE, betas=(0.9, 0.99), weight_decay=0, fused=True),
     ]
 
@@ -122,6 +125,8 @@ def export(model: Model, args: argparse.Namespace) -> None:
 def train(model: Model, batches: Iterator[Batch], args: argparse.Namespace) -> None:
     steppers = optimisers(model)
     groups = [(group, group["lr"] * args.rate) for stepper in steppers for group in stepper.param_groups]
+    # The mean of recent weights does better on unseen apps than the last ones.
+    average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / AVERAGED_STEPS))
     totals, started = torch.zeros(5), time.monotonic()
     for step in itertools.count(1):
         done = step / args.steps if args.minutes is None else (time.monotonic() - started) / (60 * args.minutes)
@@ -135,13 +140,14 @@ def train(model: Model, batches: Iterator[Batch], args: argparse.Namespace) -> N
         for stepper in steppers:
             stepper.step()
             stepper.zero_grad()
+        average.update_parameters(model)
         if step % (BATCHES_A_REPORT // args.accumulate) == 0:
             report = describe(totals, BATCHES_A_REPORT // args.accumulate)
             print(f"step {step} at {time.monotonic() - started:.0f} s: {report}", flush=True)
             totals.zero_()
-            export(model, args)
+            export(cast(Model, average.module), args)
     print(f"trained on {step * args.accumulate} batches")
-    export(model, args)
+    export(cast(Model, average.module), args)
 
 
 def parse_args() -> argparse.Namespace:

@@ -3,6 +3,7 @@
 mod corpus;
 mod episode;
 mod example;
+mod noise;
 mod pattern;
 mod replay;
 mod scenery;

@@ -10,7 +10,7 @@ use katai_engine::{Engine, EngineOptions};
 use crate::corpus::Corpus;
 use crate::episode::Episode;
 use crate::sketch::{App, Player};
-use crate::{scenery, sim};
+use crate::{noise, scenery, sim};
 
 #[derive(Args)]
 pub struct Sources {
@@ -64,6 +64,9 @@ impl World {
             return sim::episode(&self.corpus, rng.u64(..));
         };
         let pupil = self.pupil.as_ref().filter(|_| rng.f32() < self.practice);
-        app.episode(&self.corpus, rng.u64(..), pupil.map_or(Player::Careless, Player::Pupil))
+        let mut episode = app.episode(&self.corpus, rng.u64(..), pupil.map_or(Player::Careless, Player::Pupil))?;
+        let other_site = self.corpus.draw_app(&mut rng).and_then(|pages| rng.choice(pages));
+        noise::roughen(&mut episode, other_site, &mut rng);
+        Some(episode)
     }
 }

@@ -277,6 +277,10 @@ impl Expert {
 
     fn use_control(&mut self, site: &Site, index: usize) -> Advice {
         let order = self.script.orders[index].clone();
+        if order.verb == Verb::Send && self.filled.last().is_some_and(|field| site.is_live_search(*field)) {
+            self.script.orders[index].is_done = true;
+            return Ok(Vec::new());
+        }
         let aims: Vec<Aim> = match self.aim(site, &order, &order.name) {
             Some(aim) => vec![aim],
             None => order.name.split(" or ").filter_map(|name| self.aim(site, &order, name)).collect(),

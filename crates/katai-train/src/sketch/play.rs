@@ -20,7 +20,7 @@ use crate::wording::{Author, compose, pick};
 
 const LONGEST_RUN: usize = 30;
 const MOST_MISTAKES: usize = 3;
-const SLIP_SHARE: f32 = 0.07;
+const SLIP_SHARE: f32 = 0.035;
 /// A goal that cannot be done is worth this many steps of looking.
 const LOOKS: usize = 3;
 

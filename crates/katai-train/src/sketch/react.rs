@@ -45,13 +45,25 @@ impl Site<'_> {
                     if action.operation == Operation::AppendText { self.value(key) + " " } else { String::new() };
                 self.visit.entries.insert(key, kept + &text);
                 self.visit.offering = (kind == Kind::Suggest).then_some(key);
+                if self.is_live_search(key) {
+                    self.search_in_place(key);
+                }
             }
+            (Operation::PressEnter, _) if self.is_live_search(key) => {}
             (Operation::PressEnter, _) => self.send(key, changes),
             _ if kind == Kind::Combo => self.visit.offering = Some(key).filter(|_| was_offering.is_none()),
             _ if kind.is_toggle() => self.toggle(key, changes),
             _ if kind.holds_a_value() || kind.is_heading() => {}
             _ => self.press(key, changes),
         }
+    }
+
+    /// Results come while the field keeps its text and the focus.
+    fn search_in_place(&mut self, field: Key) {
+        let (document, text) = (self.document, self.value(field));
+        self.send(field, None);
+        (self.document, self.visit.focus) = (document, Some(field));
+        self.visit.entries.insert(field, text);
     }
 
     fn toggle(&mut self, key: Key, changes: Option<&mut Vec<Change>>) {

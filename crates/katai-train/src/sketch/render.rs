@@ -280,9 +280,9 @@ impl Painter<'_> {
         let (site, style, visit) = (self.site, &self.site.style, &self.site.visit);
         let control = &site.sketch.controls[key.control];
         let is_open = visit.open.contains(&key) || visit.offering == Some(key);
-        let overlay = site.overlay_kind(key.control).filter(|kind| *kind != BlockKind::Dialog);
+
         let discloses = control.kind == Kind::Combo
-            || overlay.is_some() && style.marks_openers && control.kind != Kind::Tab && !control.kind.holds_a_value();
+            || self.discloses(key) && style.marks_openers && control.kind != Kind::Tab && !control.kind.holds_a_value();
         let is_here = site.sketch.page_opened_by(key.control) == Some(visit.page) && key.row.is_none();
         let is_picked = visit.clicked.contains(&key) && control.renamed.is_none();
         let is_current = is_here && control.line.place != Place::Main || is_picked;
@@ -312,9 +312,14 @@ impl Painter<'_> {
         facts.into_iter().filter(|(_, holds)| *holds).map(|(state, _)| state).collect()
     }
 
+    fn discloses(&self, opener: Key) -> bool {
+        let kind = self.site.overlay_kind(opener.control);
+        kind.is_some_and(|kind| kind != BlockKind::Dialog || self.site.style.holds_hidden_dialogs)
+    }
+
     fn conceals(&self, opener: Key) -> String {
         let site = self.site;
-        let is_held = site.style.holds_hidden_menus && site.overlay_kind(opener.control) != Some(BlockKind::Dialog);
+        let is_held = site.style.holds_hidden_menus && self.discloses(opener);
         let block =
             site.sketch.overlay_opened_by(opener.control).filter(|_| is_held && !site.visit.open.contains(&opener));
         let controls = block.into_iter().flat_map(|block| site.sketch.controls_of(block));

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use fastrand::Rng;
 use katai_core::{Notice, NoticeKind, Ref};
 
-use super::map::{Map, slot_of};
+use super::map::{Map, is_search_box, slot_of};
 use super::records::{Records, Row};
 use super::syntax::{BlockKind, Flag, Kind, Sketch, Target};
 use crate::pattern::Pattern;
@@ -47,7 +47,9 @@ pub struct Style {
     pub is_single_page: bool,
     pub is_one_table: bool,
     pub swaps_links_and_buttons: bool,
+    pub holds_hidden_dialogs: bool,
     pub keeps_query: bool,
+    pub searches_as_typed: bool,
     pub names_shortcuts: bool,
     pub sorts_down_first: bool,
     pub notices: Option<NoticeKind>,
@@ -63,8 +65,8 @@ impl Style {
         let marks_order = chance(0.4);
         Self {
             has_landmarks: chance(0.8),
-            has_top_heading: chance(0.8),
-            titles_pages: chance(0.75),
+            has_top_heading: chance(0.62),
+            titles_pages: chance(0.62),
             names_pages_in_address: chance(0.8),
             marks_current: chance(0.45),
             marks_order,
@@ -75,7 +77,9 @@ impl Style {
             is_single_page: chance(0.3),
             is_one_table: chance(0.04),
             swaps_links_and_buttons: chance(0.15),
+            holds_hidden_dialogs: chance(0.3),
             keeps_query: chance(0.8),
+            searches_as_typed: chance(0.18),
             names_shortcuts: chance(0.06),
             sorts_down_first: marks_order && chance(0.25),
             notices,
@@ -193,6 +197,10 @@ impl Site<'_> {
             rows.reverse();
         }
         rows
+    }
+
+    pub fn is_live_search(&self, field: Key) -> bool {
+        self.style.searches_as_typed && is_search_box(self.sketch, field.control)
     }
 
     pub fn overlay_kind(&self, opener: usize) -> Option<BlockKind> {
