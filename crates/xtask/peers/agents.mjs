@@ -98,10 +98,10 @@ export const AGENTS = {
       command: process.execPath,
       args: [installed("@playwright/mcp/cli.js"), "--cdp-endpoint", cdp, "--codegen", "none", "--timeout-action", "60000"],
     }),
-    /** An action's snapshot is in a file, which the agent has to read. */
+    /** An action's snapshot is in a file, which the agent has to read unless the answer has the changes. */
     attachment(/** @type {string} */ text, /** @type {Place} */ { home }) {
       const file = text.match(/\[Snapshot\]\((.*)\)/)?.[1];
-      return file ? readFileSync(resolve(home, file), "utf8") : "";
+      return file && !text.includes("```diff") ? readFileSync(resolve(home, file), "utf8") : "";
     },
     look: (/** @type {Call} */ call, /** @type {string} */ url) => call("browser_navigate", { url }),
     async shop(/** @type {Call} */ call, /** @type {string} */ url) {
@@ -112,8 +112,8 @@ export const AGENTS = {
         return call("browser_click", { target: ref(page, button) });
       };
       const products = await fill(await this.look(call, url), LOGIN, "Log in");
-      await call("browser_click", { target: ref(products, "Add to cart", PRODUCT) });
-      return fill(await call("browser_click", { target: ref(products, "Cart") }), ADDRESS, "Place order");
+      const added = await call("browser_click", { target: ref(products, "Add to cart", PRODUCT) });
+      return fill(await call("browser_click", { target: ref(added.replace(/^-.*$/gm, ""), "Cart") }), ADDRESS, "Place order");
     },
   },
 
