@@ -26,7 +26,7 @@ from sites import Site, Task  # noqa: E402
 Json = dict[str, Any]
 
 # Bits of katai_core::State.
-DISABLED, FOCUSED, COVERED, SUBMITS = 1 << 4, 1 << 8, 1 << 10, 1 << 14
+DISABLED, FOCUSED, COVERED, NEEDS_HOVER, SUBMITS = 1 << 4, 1 << 8, 1 << 10, 1 << 11, 1 << 14
 OPERATIONS = {"click": "CLICK", "dblclick": "DOUBLE_CLICK", "hover": "HOVER", "fill": "TYPE_TEXT", "select": "SELECT"}
 TOGGLES = {"checkbox", "radio", "switch"}
 ATTEMPTS = 3
@@ -86,6 +86,13 @@ def locate(snapshot: Json, node: Locator, operation: str) -> int | None:
     for box in boxes:
         if found := [element for element in reversed(snapshot["elements"]) if fits(element, box)]:
             return min(found, key=lambda e: (e["role"] in ("text", "heading"), bool(e["state"] & COVERED)))["id"]
+    # A control that only a hover shows is listed with the box of what holds it.
+    name, x, y = (node.text_content() or "").strip(), placed["x"], placed["y"] + placed["height"] / 2
+    for element in snapshot["elements"]:
+        rect = element["rect"]
+        is_within = 0 <= x - rect["x"] <= rect["w"] and 0 <= y - rect["y"] <= rect["h"]
+        if element["state"] & NEEDS_HOVER and element["name"] == name and is_within:
+            return element["id"]
     return None
 
 
