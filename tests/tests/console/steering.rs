@@ -136,10 +136,10 @@ async fn a_stuck_model_a_broken_download_and_a_killed_chrome_each_leave_a_way_on
         Console::start(Console::command().env("HF_ENDPOINT", format!("http://{}", hub.local_addr().unwrap())));
     let site = Site::start().await;
     let form = site
-        .page("/", "<form method=post><label>Postcode <input name=code required></label><button>Save</button></form>");
+        .page("/", "<form method=post><label>Quantity <input name=n type=number></label><button>Save</button></form>");
     let viewer = Viewer::open(&console.url).await;
-    viewer.begin("Fill in the postcode and save", &form, "Predict only").await;
-    viewer.sees("[role=alert]", "needs a value").await;
+    viewer.begin("Type 'plenty' in Quantity and save", &form, "Predict only").await;
+    viewer.sees("[role=alert]", "The field “Quantity”").await;
 
     viewer.press("Checkpoint").await;
     viewer.fill("input", "someone/model").await;
@@ -153,13 +153,13 @@ async fn a_stuck_model_a_broken_download_and_a_killed_chrome_each_leave_a_way_on
     viewer.sees("[role=alert]", "Still using builtin").await;
     viewer.press("Close").await;
 
-    viewer.overrule("Postcode", Some("AB1 2CD")).await;
+    viewer.overrule("Quantity", Some("12")).await;
     viewer.rests("paused", 1).await;
     console.process.chrome_processes().into_iter().for_each(|(pid, _)| signal(pid, libc::SIGKILL));
     viewer.click(CONTROL, "Step").await;
     viewer.sees("[data-status=error]", "").await;
     viewer.click(CONTROL, "Run").await;
-    viewer.sees("[data-status=blocked]", "needs a value").await;
+    viewer.sees("[data-status=blocked]", "The field “Quantity”").await;
     viewer.sees("canvas", "").await;
     viewer.close().await;
     console.stop();

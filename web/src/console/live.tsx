@@ -11,6 +11,7 @@ import {
   sentence,
   useDraft,
   type Action,
+  type Send,
 } from "../shared";
 import { Candidates } from "./candidates";
 import type { Connection } from "./connection";
@@ -73,6 +74,11 @@ export function Live({
   ) : (
     <Empty icon={ListTree}>The page's controls are listed here once a goal has started.</Empty>
   );
+  const answer: Send = (command) => {
+    // A dialog of the page's that was left open would block the next step.
+    if (connection.view.dialog) connection.give({ kind: "answer", accept: false, text: "" });
+    send(command);
+  };
   const run = (): void => {
     if (moves.run) send(moves.run);
     (document.activeElement as HTMLElement).blur();
@@ -91,7 +97,7 @@ export function Live({
               urlPlaceholder={page ? "Leave empty to go on from this page" : "Where to start: a URL or a file"}
             />
             <RunControls moves={moves} send={send} />
-            <AskCard ask={status.ask} send={send} />
+            <AskCard ask={status.ask} send={answer} />
             {status.phase === "paused" && prediction?.stuck && (
               <Alert role="alert" tone="warning" icon={TriangleAlert} title="The model is stuck">
                 <p>

@@ -25,7 +25,7 @@ export function Override({ picked, state: { page, prediction, status }, send, on
   const element = page?.elements.find(({ id }) => id === picked.target);
   const choices = prediction?.choices.filter(({ ref }) => ref === (picked.target ?? null)) ?? [];
   const likeliest = picked.operation ?? choices[0]?.operation;
-  const operations = [...new Set([...(likeliest ? [likeliest] : []), ...(element?.operations ?? ON_THE_PAGE)])];
+  const operations = [...new Set([...(likeliest ? [likeliest] : []), ...(element?.operations ?? []), ...ON_THE_PAGE])];
   const [operation, setOperation] = useState(operations[0] ?? "SCROLL_TO");
   const suggested = picked.text ?? choices.find((choice) => choice.operation === operation)?.text;
   const isMasked = suggested?.includes("••••") ?? false;
@@ -37,7 +37,11 @@ export function Override({ picked, state: { page, prediction, status }, send, on
     event.preventDefault();
     send({
       command: "override",
-      action: { operation, target: picked.target ?? null, text: types || operation === "SELECT" ? text : null },
+      action: {
+        operation,
+        target: ON_THE_PAGE.includes(operation) ? null : (picked.target ?? null),
+        text: types || operation === "SELECT" ? text : null,
+      },
     });
     onClose();
   };
