@@ -96,8 +96,11 @@ impl Changes {
         }
         for record in records.iter().map(MutationRecord::unchecked_from_js) {
             dom::elements(record.added_nodes()).for_each(|node| drop(self.added.add(&node)));
-            let element =
-                record.target().and_then(|node| node.dyn_into().map_or_else(|text| text.parent_element(), Some));
+            // `instanceof` fails for a frame's element that was first reached from its parent page.
+            let element = record.target().and_then(|node| match node.node_type() {
+                web_sys::Node::ELEMENT_NODE => Some(node.unchecked_into()),
+                _ => node.parent_element(),
+            });
             // A listing is copied as one text.
             let listing = |inner: &Element| inner.parent_element()?.closest("pre").ok()?;
             std::iter::successors(element, listing).for_each(|element| drop(self.stale.add(&element)));
