@@ -9,7 +9,8 @@ use crate::setup::npm_ci;
 use crate::shell::{Run, build, command, root, tool};
 
 const TYPES: &str = "web/src/shared/generated/protocol";
-const FINGERPRINT: &str = "crates/katai-console/src/generated/fingerprint";
+const GENERATED: &str = "crates/katai-console/src/generated";
+const FONT_LICENCE: &str = "node_modules/@fontsource-variable/geist/LICENSE";
 
 pub fn types() -> Result<()> {
     write_types("console-schema", TYPES)
@@ -26,8 +27,15 @@ pub fn write_types(example: &str, stem: &str) -> Result<()> {
 }
 
 pub fn bundle() -> Result<()> {
+    write_bundle("web", &CONSOLE, GENERATED)
+}
+
+/// Builds an npm workspace, whose output goes to `folder`, and notes what it was made from.
+pub fn write_bundle(workspace: &str, inputs: &[&str], folder: &str) -> Result<()> {
     npm_ci(root())?;
-    let sources = fingerprint(root(), &CONSOLE)?;
-    tool("npm")?.args(["run", "build", "--workspace", "web"]).run()?;
-    Ok(fs::write(root().join(FINGERPRINT), sources)?)
+    let (sources, folder) = (fingerprint(root(), inputs)?, root().join(folder));
+    tool("npm")?.args(["run", "build", "--workspace", workspace]).run()?;
+    // The bundler lists the licences of code alone.
+    fs::copy(root().join(FONT_LICENCE), folder.join("font-licence.txt"))?;
+    Ok(fs::write(folder.join("fingerprint"), sources)?)
 }
