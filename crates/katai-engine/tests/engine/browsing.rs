@@ -34,7 +34,8 @@ fn choice<'a>(response: &'a Response, question: &str) -> (&'a str, Vec<f64>) {
 
 #[test]
 fn a_reading_shows_each_heat_with_its_input_and_the_final_among_the_winners() {
-    let mut episode = Engine::load(&Checkpoint::browser().options(2)).unwrap().begin("Search for 'leek'");
+    let checkpoint = Checkpoint::browser();
+    let mut episode = Engine::load(&checkpoint.options(2)).unwrap().begin("Search for 'leek'");
     let decision = episode.decide(&page()).unwrap();
     let katai_engine::Reading::Questions { contests } = episode.reading(&page()).unwrap() else { panic!("a brief") };
     let (heats, last) = (&contests[0].heats, contests[0].last.as_ref().unwrap());
