@@ -41,7 +41,7 @@ impl FromStr for Chord {
             _ if key.eq_ignore_ascii_case("space") => " ".into(),
             _ if key.eq_ignore_ascii_case("esc") => "Escape".into(),
             (first, rest) => {
-                get_key_definition(&format!("{}{rest}", first.to_uppercase())).ok_or_else(unknown)?.key.into()
+                get_key_definition(format!("{}{rest}", first.to_uppercase())).ok_or_else(unknown)?.key.into()
             }
         };
         Ok(Self { key, modifiers: modifiers.ok_or_else(unknown)? })

@@ -1,7 +1,7 @@
 //! Code that runs in the page's own world: a caller's script, or a tool that the page offers through WebMCP.
 
 use chromiumoxide::cdp::js_protocol::runtime::{
-    CallFunctionOnParams, EvaluateParams, ReleaseObjectGroupParams, TimeDelta,
+    CallFunctionOnParams, EvaluateParams, ReleaseObjectGroupParams, TerminateExecutionParams, TimeDelta,
 };
 use katai_core::policy::{Approval, Risk};
 use serde::{Deserialize, Serialize};
@@ -88,6 +88,17 @@ impl Session {
         };
         let answer = self.link.page(&self.link.tab()?.session, list).await?;
         Ok(serde_json::from_str(&self.mask(&answer["result"]["value"].to_string())).unwrap_or_default())
+    }
+
+    /// Ends whatever script has kept the page from answering. Fails if the page still does not answer.
+    pub async fn interrupt(&self) -> Result<()> {
+        let session = self.link.tab()?.session;
+        self.link.monitor.post(Some(&session), TerminateExecutionParams::default());
+        // If no script was running, the next one is ended instead, and it had better be this one.
+        match self.link.page(&session, EvaluateParams::new("0")).await {
+            Ok(_) | Err(Error::Protocol { .. }) => Ok(()),
+            Err(error) => Err(error),
+        }
     }
 
     pub(super) async fn run_script(&mut self, Script { source, question, answer }: Script) -> Result<(), Halt> {

@@ -50,8 +50,6 @@ pub(crate) struct Worker {
     tabs: Vec<String>,
     /// Each secret's name with a host where the user has let it be typed.
     cleared: HashSet<(String, String)>,
-    /// The tab has stopped answering, so the next address is opened in another.
-    is_stuck: bool,
     call: Call,
 }
 
@@ -73,7 +71,7 @@ impl Worker {
             launch.args.push("--enable-features=WebMCP".into());
         }
         let (tabs, cleared, call) = Default::default();
-        Self { setup, user, engine: None, session: None, page: None, seen: None, tabs, cleared, is_stuck: false, call }
+        Self { setup, user, engine: None, session: None, page: None, seen: None, tabs, cleared, call }
     }
 
     pub async fn run(&mut self, command: Command) -> Reply {
@@ -82,10 +80,13 @@ impl Worker {
             Ok(reply) => return reply,
             Err(setback) => setback,
         };
-        self.is_stuck |= matches!(setback, Setback::Browser(Error::Unresponsive { .. }));
+        if let (Setback::Browser(Error::Unresponsive { .. }), Some(session)) = (&setback, &self.session)
+            && session.interrupt().await.is_err()
+        {
+            self.close().await;
+        }
         let may_have_changed = !matches!(setback, Setback::Usage(_) | Setback::File | Setback::Unpictured)
-            && !self.is_stuck
-            && self.session.is_some();
+            && self.session.as_ref().is_some_and(Session::is_alive);
         let reply = Reply::from(setback);
         self.page = None;
         let news = if may_have_changed { self.news().await.unwrap_or_default() } else { String::new() };
@@ -160,7 +161,7 @@ impl Worker {
     }
 
     fn arrive(&mut self, page: Arc<Snapshot>) -> Arc<Snapshot> {
-        (self.call.is_fresh, self.is_stuck) = (true, false);
+        self.call.is_fresh = true;
         self.page.insert(page).clone()
     }
 
@@ -226,13 +227,7 @@ impl Worker {
         if self.session.as_ref().is_some_and(|session| !session.is_alive()) {
             self.close().await;
         }
-        let is_stuck = std::mem::take(&mut self.is_stuck);
         let session = self.started().await?;
-        if is_stuck {
-            let stuck = session.tabs().await?.into_iter().find(|tab| tab.current).ok_or(Error::TabClosed)?;
-            session.open_tab().await?;
-            session.close_tab(&stuck.id).await?;
-        }
         let page = if is_file { session.navigate(&url).await } else { session.visit(&url).await }?;
         self.arrive(page);
         Ok(())

@@ -119,7 +119,6 @@ impl Place {
         std::os::unix::process::CommandExt::process_group(&mut keeper, 0);
         #[cfg(windows)]
         std::os::windows::process::CommandExt::creation_flags(&mut keeper, DETACHED_PROCESS);
-        #[expect(clippy::zombie_processes, reason = "it outlives this process")]
         let mut keeper = keeper.spawn()?;
         // On stdin, since a goal may hold a password and the keeper's own command line stays on show.
         let line: Vec<String> = std::env::args().collect();
