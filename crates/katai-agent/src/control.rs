@@ -45,7 +45,7 @@ pub struct Setup {
     pub keep_session: bool,
     /// Also publish the page's elements, all the model's choices, what it read, and screenshots.
     pub inspect: bool,
-    /// The browser outlines each step's target on the page.
+    /// The browser outlines a step's target on the page, while that step waits for the person.
     pub outline: bool,
 }
 

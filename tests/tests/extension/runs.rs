@@ -89,4 +89,5 @@ async fn a_run_can_be_taken_a_step_at_a_time_and_handed_over() {
     panel.press("Recent").await;
     panel.press(OPEN_DELIVERY).await;
     panel.until(&format!("document.querySelector('textarea').value === {OPEN_DELIVERY:?} || null")).await;
+    panel.until("document.querySelector('dialog') ? null : true").await;
 }

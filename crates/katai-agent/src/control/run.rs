@@ -157,7 +157,10 @@ impl Run {
             ..self.describe(prediction.action(), prediction.step().clone(), observe)
         });
         let outlined = prediction.action().target.filter(|_| self.setup.outline);
-        self.outline = outlined.and_then(|target| self.agent.session().outline(target));
+        // Drawing an outline costs the page tens of milliseconds, so it waits until the run does.
+        let board = self.board.clone();
+        let waits = async move { board.until(|it| it.status.phase == Phase::Paused || it.status.ask.is_some()).await };
+        self.outline = outlined.and_then(|target| self.agent.session().outline(target, waits));
         self.pending = Some(prediction);
     }
 

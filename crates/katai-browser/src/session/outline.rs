@@ -1,7 +1,5 @@
 //! Shows a person which element a step is about. The browser draws it above the page, which cannot tell.
 
-use std::time::Duration;
-
 use chromiumoxide::cdp::browser_protocol::{dom, overlay};
 use katai_core::Ref;
 use serde_json::json;
@@ -10,22 +8,23 @@ use tokio::sync::oneshot;
 use super::Session;
 use crate::link::field;
 
-/// Nobody would see the outline of a quicker step, and drawing one costs the page time.
-const BLINK: Duration = Duration::from_millis(150);
-
 /// The outline goes when this is dropped, or when the debugger is lost.
 pub struct Outline {
     _shown: oneshot::Sender<()>,
 }
 
 impl Session {
-    /// Outlines an element of the latest snapshot, if it is still there.
-    pub fn outline(&self, element: Ref) -> Option<Outline> {
+    /// Outlines an element of the latest snapshot, once `when` has come, if it is still there.
+    pub fn outline(&self, element: Ref, when: impl Future<Output = ()> + Send + 'static) -> Option<Outline> {
         let world = self.frames.world(self.frames.frame_of(element)).ok()?;
         let (link, session, find) = (self.link.clone(), world.session.clone(), world.find_node(element));
         let (_shown, mut dropped) = oneshot::channel();
         tokio::spawn(async move {
-            tokio::time::timeout(BLINK, &mut dropped).await.err()?;
+            tokio::select! {
+                biased;
+                _ = &mut dropped => return None,
+                () = when => {}
+            }
             let node = field(&link.page(&session, find).await.ok()?, "/result/objectId").ok()?;
             let (monitor, session) = (&link.monitor, Some(session.as_str()));
             monitor.post(session, dom::EnableParams::default());
