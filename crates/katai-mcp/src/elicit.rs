@@ -17,8 +17,8 @@ pub fn is_supported(context: &RequestContext<RoleServer>) -> bool {
 pub fn form(Question { need, link, .. }: &Question) -> ElicitRequestParams {
     let (title, place) = match (need, link) {
         (Need::Approval(_), _) => ("Approve", String::new()),
-        (Need::Help(_), Some(link)) => ("I have finished", format!("\nThe tab is at {link}")),
-        (Need::Help(_), None) => ("I have finished", "\nThe tab is in Katai's own window.".into()),
+        (Need::Help { .. }, Some(link)) => ("I have finished", format!("\nThe tab is at {link}")),
+        (Need::Help { .. }, None) => ("I have finished", "\nThe tab is in Katai's own window.".into()),
     };
     let schema =
         json!({"type": "object", "properties": {FIELD: {"type": "boolean", "title": title}}, "required": [FIELD]});

@@ -184,7 +184,7 @@ impl Open {
     fn reply(&self, state: &str) -> Reply {
         let (status, what) = match &self.ask.need {
             Need::Approval(approval) => (Standing::NeedsApproval, format!("the user is asked whether to {approval}")),
-            Need::Help(_) => (Standing::NeedsHuman, "the user is given the tab".into()),
+            Need::Help { .. } => (Standing::NeedsHuman, "the user is given the tab".into()),
         };
         Reply::new(status, &format!("{status}: {what}. {state}. Call wait for the outcome, or wait with withdraw."))
     }

@@ -16,15 +16,18 @@ const QUESTION_LIFE: Duration = Duration::from_secs(15 * 60);
 #[serde(rename_all = "snake_case")]
 pub enum Need {
     Approval(Approval),
-    /// The user is to do this in the tab.
-    Help(String),
+    /// The user is to work the tab. The agent gives the reason, and the browser the site.
+    Help {
+        reason: String,
+        site: String,
+    },
 }
 
 /// A sentence, and then what would be sent, a line each.
 impl std::fmt::Display for Need {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let text = match self {
-            Self::Help(reason) => format!("Your agent has handed you Katai's tab, and says: {reason}"),
+            Self::Help { reason, site } => format!("Your agent has handed you a tab on {site}, and says: {reason}"),
             Self::Approval(approval) => {
                 // A value's own lines must not pass for other fields.
                 let field = |(name, value): &(String, String)| format!("\n{name}: {}", value.replace('\n', "\n    "));

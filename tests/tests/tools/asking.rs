@@ -100,7 +100,10 @@ async fn without_a_host_to_ask_the_user_answers_and_helps_on_a_local_page() {
         .open(&format!(r#"<form method="post" action="/in"><input name="who" aria-label="Who" {field}></form>"#))
         .await;
     agent.ends(Standing::NeedsHuman, "handoff", json!({"reason": "Please sign in"})).await;
-    assert_has(&user.ok("navigate", json!({"url": agent.last_link()})).await, &["Please sign in"]);
+    assert_has(
+        &user.ok("navigate", json!({"url": agent.last_link()})).await,
+        &[&format!("a tab on {}, and says: Please sign in", agent.site.url(""))],
+    );
     let click_the_picture = "const image = document.querySelector('img');
         while (!image.naturalWidth) await new Promise((resolve) => image.addEventListener('load', resolve));
         const {x, y} = image.getBoundingClientRect();

@@ -37,9 +37,9 @@ pub async fn open(ask: Ask) -> Result<String, katai_http::Error> {
 async fn question(State(ask): State<Ask>) -> Json<Value> {
     let (headline, fields) = match &ask.need {
         Need::Approval(approval) => (format!("Katai is about to {approval}"), &approval.fields[..]),
-        help @ Need::Help(_) => (help.to_string(), &[][..]),
+        help @ Need::Help { .. } => (help.to_string(), &[][..]),
     };
-    let helps = matches!(ask.need, Need::Help(_));
+    let helps = matches!(ask.need, Need::Help { .. });
     Json(json!({"headline": headline, "fields": fields, "helps": helps, "screen": ask.screen.is_some()}))
 }
 

@@ -114,11 +114,16 @@ impl Worker {
     }
 
     pub(super) async fn hand_off(&mut self, reason: &str) -> Result<String> {
+        // With no window there is no address bar, and the user may be about to type a password.
+        let url = self.fresh_page().await?.url.clone();
+        let site =
+            url::Url::parse(&url).ok().filter(url::Url::has_host).map_or(url, |url| url.origin().ascii_serialization());
+        let [reason, site] = [reason, &site].map(|text| text::tidy(text, text::VALUE_LIMIT));
         self.page = None;
         let user = self.user.clone();
         let session = self.session().await?;
         let helped = match session.lend().await {
-            Ok(screen) => Ok(user.ask(Need::Help(text::tidy(reason, text::VALUE_LIMIT)), screen).await),
+            Ok(screen) => Ok(user.ask(Need::Help { reason, site }, screen).await),
             Err(error) => Err(error),
         };
         session.take_back();

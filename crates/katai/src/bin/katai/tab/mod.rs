@@ -137,9 +137,9 @@ async fn ask(address: &Address, Question { ticket, need, link }: Question) -> Re
             terminal::ask_approval(approval);
             matches!(prompt::answer().await.as_deref(), Some("y" | "yes"))
         }
-        Need::Help(reason) => {
+        Need::Help { .. } => {
             let place = link.map_or("in the browser's window".into(), |link| format!("at {link}"));
-            terminal::ask(&format!("Your turn, {place} : {reason}. Finished? [Y/n]"));
+            terminal::ask(&format!("{need}. It is {place} . Finished? [Y/n]"));
             matches!(prompt::answer().await.as_deref(), Some("" | "y" | "yes"))
         }
     };
