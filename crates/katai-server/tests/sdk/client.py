@@ -23,7 +23,7 @@ QUESTIONS: dict[str, Any] = {
 PIXEL = b"\x89PNG\r\n\x1a\n" + bytes(32)
 
 
-def refusal(kind: type[Exception], client: sdk.TypeSafeClient, questions: dict[str, Any], **more: Any) -> str:
+def refusal(kind: type[Exception], client: sdk.TypeSafeClient, questions: dict[str, Any], **more: object) -> str:
     try:
         client.system_one("text", questions, **more)
     except kind as error:
@@ -61,7 +61,9 @@ def errors_arrive_as_the_sdks_own(client: sdk.TypeSafeClient) -> None:
 def the_size_limit_holds_after_decompression() -> None:
     body = zstd.compress(json.dumps({"state": " " * 50_000_000}).encode())
     headers = {"authorization": f"Bearer {os.environ['TYPESAFE_API_KEY']}", "content-encoding": "zstd"}
-    assert httpx2.post(f"{os.environ['TYPESAFE_BASE_URL']}/v1/systemone", content=body, headers=headers).status_code == 413
+    assert (
+        httpx2.post(f"{os.environ['TYPESAFE_BASE_URL']}/v1/systemone", content=body, headers=headers).status_code == 413
+    )
 
 
 async def concurrent_calls_get_their_own_answers(client: sdk.TypeSafeClient) -> None:
