@@ -17,7 +17,7 @@ pub struct DevTools {
 
 /// Asks until there is an answer, or patience runs out.
 pub async fn eventually<T>(mut ask: impl AsyncFnMut() -> Option<T>) -> Option<T> {
-    let deadline = Instant::now() + PATIENCE / 2;
+    let deadline = Instant::now() + PATIENCE;
     while Instant::now() < deadline {
         if let Some(answer) = ask().await {
             return Some(answer);

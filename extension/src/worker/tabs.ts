@@ -8,6 +8,7 @@ import { attempt, Held, judgeAlone, type Paused } from "./held";
 const PROTOCOL = "1.3";
 /** How long writes are still failed after a run is cut off, since the page may be reacting to its last click. */
 const AFTERMATH_MS = 1500;
+const REMINDER_MS = 250;
 /** They carry cookies, and the host has no use for them. */
 const UNWANTED = /ExtraInfo$/;
 
@@ -168,17 +169,25 @@ export class Tabs {
 
   private readonly opened = ({ sourceTabId, tabId }: { sourceTabId: number; tabId: number }): void => {
     if (!this.owned.has(sourceTabId)) return void this.fence?.letThrough(tabId);
-    this.attach(tabId, false).then(
-      (target) => {
-        const tab = this.owned.get(tabId);
-        if (!tab) return;
-        tab.target = target;
-        this.signal({ type: "opened", tab: tabId, target, opener: sourceTabId });
-        this.reportFenced(tabId, tab);
-      },
-      // It has closed already, or shows a page that no extension may touch.
-      () => this.fence?.letThrough(tabId),
-    );
+    // The host waits only briefly for a window that was announced, and attaching can take longer on a busy machine.
+    const announce = (): void => {
+      this.signal({ type: "event", tab: sourceTabId, session: null, method: "Page.windowOpen", params: {} });
+    };
+    announce();
+    const reminder = setInterval(announce, REMINDER_MS);
+    this.attach(tabId, false)
+      .finally(() => clearInterval(reminder))
+      .then(
+        (target) => {
+          const tab = this.owned.get(tabId);
+          if (!tab) return;
+          tab.target = target;
+          this.signal({ type: "opened", tab: tabId, target, opener: sourceTabId });
+          this.reportFenced(tabId, tab);
+        },
+        // It has closed already, or shows a page that no extension may touch.
+        () => this.fence?.letThrough(tabId),
+      );
   };
 
   private readonly navigating = ({ tabId, url }: { tabId: number; url: string }): void => {

@@ -42,7 +42,9 @@ async fn a_goal_is_carried_out_in_the_tab_in_front_and_in_no_other() {
         desk.visit(&site.page("/opener", &home(&format!("href='OTHER_SITE{to}' target=_blank")))).await;
         panel.run(OPEN_DELIVERY).await;
         panel.ends(DONE).await;
-        assert!(panel.shown("[data-step='1']").await.contains("/delivery") && !panel.has("[data-step='2']").await);
+        assert!(
+            panel.shown("[data-step='1']").await.contains("Now at Delivery") && !panel.has("[data-step='2']").await
+        );
     }
 
     desk.released().await;
