@@ -84,6 +84,7 @@ named! {
         Cpu = "cpu",
         Cuda = "cuda",
         Metal = "metal" | "mps",
+        Wgpu = "wgpu",
     }
 }
 
@@ -108,5 +109,6 @@ named! {
         Portable = "portable-f32",
         Candle = "candle",
         Cuda = "cuda-f16",
+        Wgpu = "wgpu-f32",
     }
 }

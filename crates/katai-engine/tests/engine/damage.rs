@@ -100,7 +100,7 @@ fn an_unknown_name_lists_the_known_ones() {
     }
     assert_eq!(named("./no/such"), "./no/such: there is no such folder");
     assert!(named(checkpoint.path().join(WEIGHTS).to_str().unwrap()).ends_with("name the checkpoint's folder"));
-    assert_eq!("tpu".parse::<Device>().unwrap_err().to_string(), "expected one of: auto, cpu, cuda, metal, mps");
+    assert_eq!("tpu".parse::<Device>().unwrap_err().to_string(), "expected one of: auto, cpu, cuda, metal, mps, wgpu");
 }
 
 #[test]

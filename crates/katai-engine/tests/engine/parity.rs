@@ -16,17 +16,17 @@ const AT_F16: f64 = 0.005;
 
 fn load(checkpoint: &Checkpoint, width: usize, kernel: Kernel) -> Engine {
     let device = match kernel {
+        Kernel::Wgpu => Device::Wgpu,
         Kernel::Cuda => Device::Cuda,
         _ => Device::Cpu,
     };
     Engine::load(&EngineOptions { device, kernel: Some(kernel), ..checkpoint.options(width) }).unwrap()
 }
 
-#[allow(dead_code)]
 /// wgpu, for which software Vulkan will do, and CUDA where the machine has it.
 fn gpus() -> Vec<Kernel> {
     let cuda = Engine::load(&EngineOptions { device: Device::Cuda, ..EngineOptions::default() });
-    cuda.ok().map(|_| Kernel::Cuda).into_iter().collect()
+    [Kernel::Wgpu].into_iter().chain(cuda.ok().map(|_| Kernel::Cuda)).collect()
 }
 
 fn check(family: Family, request: &str, width: usize, kernels: &[Kernel]) {
@@ -85,6 +85,35 @@ fn every_kernel_answers_as_laya_does() {
 #[test]
 fn every_kernel_answers_as_laya_does_with_an_mmbert_tokenizer_and_tight_budgets() {
     check(Family::MmBert, "mixed", 12, &Kernel::available());
+}
+
+#[test]
+fn every_gpu_backend_answers_as_laya_does() {
+    check(Family::MmBert, "mixed", 12, &gpus());
+    check(Family::ModernBert, "wide-page", 60, &gpus());
+}
+
+#[test]
+fn a_gpu_reuses_its_plans_and_buffers_without_one_request_touching_the_next() {
+    let checkpoint = Checkpoint::new(Family::MmBert);
+    let cpu = Engine::load(&EngineOptions { precision: Precision::F32, ..checkpoint.options(0) }).unwrap();
+    for kernel in gpus() {
+        let gpu = load(&checkpoint, 0, kernel);
+        // Several of these round to the same sizes, and so share a plan.
+        for words in [3, 9, 40, 5, 1, 41, 7] {
+            let questions = json!({"q": {"type": "choice", "criteria": (0..2 + words % 4).collect::<Vec<_>>()}});
+            let request = json!({"state": "word ".repeat(words), "questions": questions}).try_into().unwrap();
+            let [actual, expected] = [&gpu, &cpu].map(|engine| json!(engine.answer(&request).unwrap().answers["q"]));
+            compare(&actual, &expected, if kernel.is_f32() { AT_F32 } else { AT_F16 }, &format!("{kernel}, {words}"));
+        }
+    }
+}
+
+#[test]
+fn auto_never_takes_a_software_adapter() {
+    let checkpoint = Checkpoint::new(Family::MmBert);
+    let engine = Engine::load(&EngineOptions { device: Device::Auto, ..checkpoint.options(0) }).unwrap();
+    assert!(!engine.info().place().contains("llvmpipe"), "{}", engine.info().place());
 }
 
 #[test]

@@ -5,6 +5,7 @@ pub mod cuda;
 mod launch;
 mod memory;
 mod tiles;
+pub mod wgpu;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
