@@ -23,6 +23,8 @@ const LEAST_TO_COMMIT: f32 = 0.3;
 /// An ending that is less likely than this gives way to a harmless step, if that has [`LEAST_TO_GO_ON`].
 pub const SURE_OF_DONE: f32 = 0.5;
 const SURE_OF_BLOCKED: f32 = 0.8;
+/// Going back marks the way as a dead end, so it too must be more than a guess.
+const SURE_OF_BACK: f32 = 0.7;
 const LEAST_TO_GO_ON: f32 = 0.1;
 /// A menu may be opened a second time from the same state, to take another of its entries.
 const TRIES: u32 = 2;
@@ -69,11 +71,13 @@ impl Guard {
             let is_worth_a_try = |choice: &&Choice| {
                 choice.probability >= LEAST_TO_GO_ON
                     && !choice.action.operation.ends_run()
+                    && choice.action != best.action
                     && !commits(page, &choice.action)
             };
             let hesitates = match best.action.operation {
                 Operation::Done => best.probability < SURE_OF_DONE,
                 Operation::Blocked => best.probability < SURE_OF_BLOCKED,
+                Operation::Back => best.probability < SURE_OF_BACK,
                 _ => false,
             };
             let instead = decision.choices.iter().filter(is_open).find(is_worth_a_try).filter(|_| hesitates);

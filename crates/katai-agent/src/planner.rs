@@ -27,7 +27,7 @@ pub struct Plan {
     pub fitted: Action,
     /// As it is shown, with a password masked.
     pub step: Step,
-    /// The probability of the likeliest choice.
+    /// The probability of the likeliest step.
     pub faith: f32,
 }
 
@@ -68,7 +68,7 @@ impl Planner {
             confidence: choice.probability,
             latency_ms: (latency.as_secs_f64() * 1e4).round() / 10.0,
         };
-        Ok(Plan { faith: decision.choices[0].probability, chosen: choice.action.clone(), given, fitted, step })
+        Ok(Plan { faith: faith(page, &decision), chosen: choice.action.clone(), given, fitted, step })
     }
 
     pub fn record(&self, before: &Snapshot, action: &Action, after: &Snapshot) {
@@ -84,6 +84,17 @@ impl Planner {
     fn decider(&self) -> MutexGuard<'_, dyn Decider + 'static> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// A page may offer one step twice, as with a search box above and below, and the two share its probability.
+fn faith(page: &Snapshot, decision: &Decision) -> f32 {
+    let step = |action: &Action| {
+        let place = target(page, action).map(|element| (name(element), &element.href, page.row_of(element)));
+        (action.operation, place, action.text.clone())
+    };
+    let best = decision.choices.first().map(|choice| step(&choice.action));
+    let twins = decision.choices.iter().take(CHOICES_SHOWN).filter(|choice| Some(step(&choice.action)) == best);
+    twins.map(|choice| choice.probability).sum()
 }
 
 async fn escalated(task: &Task, situation: Situation<'_>, decision: Decision) -> Result<Decision, Error> {

@@ -6,6 +6,7 @@ use crate::mask::Mask;
 
 /// Of a longer quotation only this many words are read at each end. It is still typed whole.
 const QUOTE_EDGE: usize = 5;
+const NEGATIONS: [&str; 10] = ["not", "no", "never", "without", "except", "instead", "rather", "dont", "stop", "nor"];
 const OPENING_MARKS: [char; 2] = ['(', '['];
 const CLOSING_MARKS: [char; 8] = [',', '.', ';', ':', '!', '?', ')', ']'];
 
@@ -33,6 +34,7 @@ pub(crate) struct Word {
 pub struct Goal {
     text: String,
     pub(crate) words: Vec<Word>,
+    negated: Mask,
 }
 
 impl Goal {
@@ -58,8 +60,13 @@ impl Goal {
         match words.len() {
             0 => Err(GoalError::Empty),
             count if count > Mask::CAPACITY => Err(GoalError::TooLong(count)),
-            _ => Ok(Self { text: text.to_owned(), words }),
+            _ => Ok(Self { text: text.to_owned(), negated: negated(text, &words), words }),
         }
+    }
+
+    /// The words that follow a "not" or the like in their clause.
+    pub(crate) fn negated(&self) -> Mask {
+        self.negated
     }
 
     pub fn word_count(&self) -> usize {
@@ -108,6 +115,16 @@ impl Goal {
     }
 }
 
+fn negated(text: &str, words: &[Word]) -> Mask {
+    let negates = |word: &Word| {
+        let spelt = text[word.range.clone()].to_lowercase();
+        word.quote.is_none()
+            && (NEGATIONS.contains(&spelt.as_str()) || spelt.ends_with("n't") || spelt.ends_with("n’t"))
+    };
+    let is_negated = |index: &usize| words[..*index].iter().any(|it| it.clause == words[*index].clause && negates(it));
+    (0..words.len()).filter(is_negated).map(Mask::of).collect()
+}
+
 /// Where each quotation is with its marks, and where its trimmed text is.
 pub fn quotations(text: &str) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
     std::iter::successors(next_quote(text, 0), |(outer, _)| next_quote(text, outer.end))
@@ -147,10 +164,19 @@ fn chunks(text: &str, range: Range<usize>) -> impl Iterator<Item = Range<usize>>
     })
 }
 
+/// The parts of `File>Export`, arrows included.
+fn path_steps(text: &str, chunk: Range<usize>) -> Vec<Range<usize>> {
+    let is_path = text[chunk.clone()].split('>').all(|step| step.starts_with(char::is_alphabetic));
+    let arrows = text[chunk.clone()].match_indices('>').filter(|_| is_path).map(|(offset, _)| chunk.start + offset);
+    let edges: Vec<usize> =
+        [chunk.start].into_iter().chain(arrows.flat_map(|at| [at, at + 1])).chain([chunk.end]).collect();
+    edges.windows(2).map(|pair| pair[0]..pair[1]).collect()
+}
+
 /// Unquoted words, with a possessive and the punctuation at their ends apart. What is inside stays: `node.js`, `a+b@x.org`.
 fn bare_words(text: &str, range: Range<usize>) -> Vec<Word> {
     let mut ranges = Vec::new();
-    for chunk in chunks(text, range) {
+    for chunk in chunks(text, range).flat_map(|chunk| path_steps(text, chunk)) {
         let start = chunk.end - text[chunk.clone()].trim_start_matches(OPENING_MARKS).len();
         let end = start + text[start..chunk.end].trim_end_matches(CLOSING_MARKS).len();
         ranges.extend((chunk.start..start).map(|mark| mark..mark + 1));
@@ -185,6 +211,11 @@ mod tests {
             words("Use node.js, a+b@x.org (size=12.5)."),
             ["Use", "node.js", ",", "a+b@x.org", "(", "size", "=", "12.5", ")", "."]
         );
+    }
+
+    #[test]
+    fn a_menu_path_is_its_steps() {
+        assert_eq!(words("Open File>Export if size>5"), ["Open", "File", ">", "Export", "if", "size>5"]);
     }
 
     #[test]

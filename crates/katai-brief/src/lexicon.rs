@@ -23,7 +23,15 @@ pub struct Lexicon {
     ids: HashMap<Box<str>, u16>,
     vectors: Vec<i8>,
     width: usize,
-    groups: HashMap<u64, Vec<u16>>,
+    /// For each phrase, the thesaurus's lines that have it: as a synonym, as a label, and as a cue for labels.
+    groups: [HashMap<u64, Vec<u16>>; 3],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Listing {
+    Synonym,
+    Label,
+    Cue,
 }
 
 impl Lexicon {
@@ -36,17 +44,27 @@ impl Lexicon {
         Self::new(text("lexicon.words")?, vectors, text("lexicon.thesaurus")?)
     }
 
-    /// `words` has a word a line, the first two being padding and the unknown word. `thesaurus` has a group a line.
+    /// `words` has a word a line, the first two being padding and the unknown word. `thesaurus` has a group a line:
+    /// phrases that mean the same, or `labels > cues`, where a goal with such a cue often needs a control so labelled.
     pub fn new(words: &str, vectors: &[i8], thesaurus: &str) -> Result<Self, LexiconError> {
         let ids: HashMap<Box<str>, u16> = words.lines().map(Box::from).zip(0..u16::MAX).collect();
         if ids.len() < 2 || !vectors.len().is_multiple_of(ids.len()) {
             return Err(LexiconError::Shape { words: ids.len(), values: vectors.len() });
         }
-        let mut groups: HashMap<u64, Vec<u16>> = HashMap::default();
+        let mut groups: [HashMap<u64, Vec<u16>>; 3] = Default::default();
+        // Stemming is most of the cost, and words repeat.
+        let mut stems: HashMap<&str, u64> = HashMap::default();
         for (line, group) in thesaurus.lines().filter(|line| !line.starts_with('#')).zip(0..u16::MAX) {
-            for phrase in line.split(',') {
-                let stems: Vec<u64> = pieces(phrase).map(|piece| stem(piece.text)).collect();
-                groups.entry(hash(&stems[..])).or_default().push(group);
+            let sides = match line.split_once('>') {
+                Some((labels, cues)) => vec![(Listing::Label, labels), (Listing::Cue, cues)],
+                None => vec![(Listing::Synonym, line)],
+            };
+            for (listing, phrase) in
+                sides.into_iter().flat_map(|(it, side)| side.split(',').map(move |phrase| (it, phrase)))
+            {
+                let phrase: Vec<u64> =
+                    pieces(phrase).map(|it| *stems.entry(it.text).or_insert_with(|| stem(it.text))).collect();
+                groups[listing as usize].entry(hash(&phrase[..])).or_default().push(group);
             }
         }
         Ok(Self { width: vectors.len() / ids.len(), ids, vectors: vectors.to_vec(), groups })
@@ -75,8 +93,8 @@ impl Lexicon {
         dot as f32 / (UNIT * UNIT)
     }
 
-    pub(crate) fn groups(&self, stems: &[u64]) -> &[u16] {
-        self.groups.get(&hash(stems)).map_or(&[], Vec::as_slice)
+    pub(crate) fn groups(&self, listing: Listing, stems: &[u64]) -> &[u16] {
+        self.groups[listing as usize].get(&hash(stems)).map_or(&[], Vec::as_slice)
     }
 
     fn stored(&self, id: u16) -> &[i8] {

@@ -26,6 +26,6 @@ pub use relations::{RELATION_COUNT, Relation};
 pub use search::search;
 
 /// Raised whenever a brief changes meaning, so that weights trained on another layout are refused.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 /// How many of a page's elements the model reads.
 pub const SHORTLIST: usize = 56;

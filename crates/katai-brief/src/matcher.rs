@@ -5,12 +5,14 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::goal::Goal;
-use crate::lexicon::{LONGEST_SYNONYM, Lexicon};
+use crate::lexicon::{LONGEST_SYNONYM, Lexicon, Listing};
 use crate::mask::Mask;
 use crate::terms::{is_filler, pieces, stem};
 
 const CLOSE: f32 = 0.55;
 const RELATED: f32 = 0.36;
+/// A longer text is no label.
+const TERMS_PER_LABEL: usize = 5;
 const TERMS_PER_WORD: usize = 6;
 const TERMS_PER_TEXT: usize = 400;
 
@@ -28,6 +30,8 @@ pub struct Hit {
     pub synonym: Mask,
     pub close: Mask,
     pub related: Mask,
+    /// Words that often call for a control with this label: "password" for "Account".
+    pub cued: Mask,
     /// The share of the text that the goal repeats or paraphrases.
     pub coverage: f32,
     pub terms: usize,
@@ -102,18 +106,23 @@ impl Matcher {
         let mut groups: HashMap<u16, Mask> = HashMap::default();
         let stems: Vec<u64> = terms.iter().map(|term| term.stem).collect();
         for start in 0..terms.len() {
-            let mut note =
-                |found: &[u16], words: Mask| found.iter().for_each(|&group| *groups.entry(group).or_default() |= words);
+            let mut note = |phrase: &[u64], words: Mask| {
+                for &group in
+                    [Listing::Synonym, Listing::Cue].iter().flat_map(|&listing| lexicon.groups(listing, phrase))
+                {
+                    *groups.entry(group).or_default() |= words;
+                }
+            };
             for end in start..terms.len().min(start + LONGEST_SYNONYM) {
                 if end > start || !terms[start].filler {
-                    note(lexicon.groups(&stems[start..=end]), Mask::span(terms[start].word..=terms[end].word));
+                    note(&stems[start..=end], Mask::span(terms[start].word..=terms[end].word));
                 }
             }
             // A verb parted from its particle: "sign me in".
             if let Some([verb, object, particle]) = terms.get(start..start + 3)
                 && object.filler
             {
-                note(lexicon.groups(&[verb.stem, particle.stem]), Mask::of(verb.word) | Mask::of(particle.word));
+                note(&[verb.stem, particle.stem], Mask::of(verb.word) | Mask::of(particle.word));
             }
         }
         let content = terms.iter().filter(|term| !term.filler).map(|term| Mask::of(term.word)).collect();
@@ -180,7 +189,7 @@ impl Matcher {
             hit.related |= term.related;
 
             if index >= looked_up_until {
-                let (length, synonyms) = self.longest_synonym(&terms[index..]);
+                let (length, synonyms) = self.longest_listed(Listing::Synonym, &terms[index..]);
                 looked_up_until = index + length;
                 if synonyms.any() {
                     hit.synonym |= synonyms;
@@ -193,6 +202,12 @@ impl Matcher {
         }
         hit.shared = hit.whole.or(hit.shared | hit.segment);
         hit.synonym = hit.synonym - hit.shared;
+        let mut index = 0;
+        while index < terms.len() && terms.len() <= TERMS_PER_LABEL {
+            let (length, cues) = self.longest_listed(Listing::Label, &terms[index..]);
+            hit.cued |= cues - hit.meant();
+            index += length;
+        }
         hit.coverage = if hit.whole.any() { 1.0 } else { covered / total };
         hit
     }
@@ -205,12 +220,12 @@ impl Matcher {
     }
 
     /// The length of the longest listed phrase that the terms start with, and the goal's words for it.
-    fn longest_synonym(&self, terms: &[(Term, bool)]) -> (usize, Mask) {
+    fn longest_listed(&self, listing: Listing, terms: &[(Term, bool)]) -> (usize, Mask) {
         let stems: [u64; LONGEST_SYNONYM] =
             std::array::from_fn(|index| terms.get(index).map_or(0, |(term, _)| term.stem));
         let shortest = 1 + usize::from(terms[0].0.filler);
         for length in (shortest..=terms.len().min(LONGEST_SYNONYM)).rev() {
-            let groups = self.lexicon.groups(&stems[..length]);
+            let groups = self.lexicon.groups(listing, &stems[..length]);
             if !groups.is_empty() {
                 return (length, groups.iter().filter_map(|group| self.groups.get(group).copied()).collect());
             }
@@ -259,7 +274,9 @@ mod tests {
     use super::*;
 
     fn matched(goal: &str, text: &str, pick: fn(&Hit) -> Mask) -> String {
-        let lexicon = Lexicon::new("<pad>\n<unk>", &[0, 0], "log in, sign in\nregister, sign up").unwrap();
+        let lexicon =
+            Lexicon::new("<pad>\n<unk>", &[0, 0], "log in, sign in\nregister, sign up\naccount > password, my name")
+                .unwrap();
         let mut matcher = Matcher::new(Goal::parse(goal).unwrap(), Arc::new(lexicon));
         let words = pick(&matcher.hit(text));
         words.iter().map(|index| matcher.goal.word(index)).collect::<Vec<_>>().join(" ")
@@ -287,6 +304,12 @@ mod tests {
     fn synonyms_keep_their_particles_apart() {
         assert_eq!(matched("log me in", "Sign in", |hit| hit.synonym), "log in");
         assert_eq!(matched("log me in", "Sign up", |hit| hit.synonym), "");
+    }
+
+    #[test]
+    fn a_cue_points_to_a_label_and_not_back() {
+        assert_eq!(matched("change my name", "Your account", |hit| hit.cued), "my name");
+        assert_eq!(matched("close the account", "Password", |hit| hit.cued | hit.synonym), "");
     }
 
     #[test]

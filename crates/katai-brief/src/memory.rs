@@ -41,6 +41,10 @@ pub struct Progress {
     pub visited: Mask,
     /// They were entered, and not sent since.
     pub unsent: Mask,
+    /// They were entered, and their form was sent.
+    pub sent: Mask,
+    /// They name the row of the last step that had one.
+    pub last_row: Mask,
 }
 
 impl Progress {
@@ -63,6 +67,10 @@ pub struct Memory {
     dead_ends: HashSet<u64>,
     addresses: HashSet<u64>,
     previous_page: HashSet<u64>,
+    /// What the page before the last navigation held.
+    page_left: HashSet<u64>,
+    /// How many forms that are not searches have been sent.
+    pub sendings: usize,
 }
 
 /// The same for an element and for its copy after a reload or a redraw.
@@ -103,7 +111,9 @@ impl Memory {
             row: matcher.hit(target.map_or("", |target| before.row_of(target))),
             section: matcher.hit(target.map_or("", |target| before.section_of(target))),
             entered: quoted.unwrap_or_else(|| matcher.hit(text).meant()),
-            in_search: target.is_some_and(|target| is_search_field(before, target)),
+            in_search: target.is_some_and(|target| {
+                is_search_field(before, target) || before.form_of(target).is_some_and(|form| form.searches)
+            }),
             navigated: without_fragment(&before.url) != without_fragment(&after.url) || is_replaced(before, after),
             changed: differs(before, after),
             target_remains: action.target.is_some_and(|id| after.element(id).is_some()),
@@ -122,6 +132,9 @@ impl Memory {
         }
         self.addresses.insert(hash(&before.url));
         self.previous_page = before.elements.iter().map(|element| identity(before, element)).collect();
+        if step.navigated {
+            self.page_left.clone_from(&self.previous_page);
+        }
         self.steps.push(step);
     }
 
@@ -158,6 +171,11 @@ impl Memory {
         let submits = step.operation == Operation::PressEnter
             || (step.operation == Operation::Click
                 && step.target.as_ref().is_some_and(|target| target.is(State::SUBMITS)));
+        progress.last_row = step.row.run.or(step.row.shared).or(progress.last_row);
+        if submits && !step.in_search {
+            self.sendings += 1;
+            progress.sent |= progress.unsent;
+        }
         self.edited.retain(|&id| after.element(id).is_some());
         if self.edited.is_empty() || step.navigated || (submits && step.notice != Some(NoticeKind::Error)) {
             progress.unsent = Mask::default();
@@ -181,6 +199,10 @@ impl Memory {
 
     pub fn is_new(&self, identity: u64) -> bool {
         !self.steps.is_empty() && !self.previous_page.contains(&identity)
+    }
+
+    pub fn is_sitewide(&self, identity: u64) -> bool {
+        self.page_left.contains(&identity)
     }
 
     pub fn has_visited(&self, url: &str) -> bool {

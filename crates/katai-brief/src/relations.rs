@@ -82,6 +82,7 @@ fn first_true(tests: &[bool]) -> Option<usize> {
 
 fn element_and_word(pair: Pair, candidate: &Candidate, word: usize) -> Relation {
     let Candidate { name, label, row, section, value, .. } = candidate;
+    let cued = name.cued | label.cued;
     let links = [
         name.whole,
         name.segment | name.run,
@@ -99,24 +100,41 @@ fn element_and_word(pair: Pair, candidate: &Candidate, word: usize) -> Relation 
         candidate.address.meant(),
         value.shared,
         row.synonym | label.close | section.close,
-        name.related,
+        name.related - cued,
+        cued,
+        candidate.conceals.cued,
     ];
     // A field's value is said near its name; what to do to a row is said near the row's name.
     let named = name.meant().or(label.meant());
-    let anchor =
-        if candidate.element.is_typeable() { named.or(name.close) } else { (row.run - named).or(named).or(row.shared) };
+    let anchor = if candidate.element.is_typeable() {
+        named.or(name.close).or(cued)
+    } else {
+        (row.run - named).or(named).or(row.shared)
+    };
     pair.relate(first_holding(&links, word), anchor.offset(word))
 }
 
 fn step_and_word(pair: Pair, step: &Step, word: usize) -> Relation {
     let Step { name, row, .. } = step;
-    let links =
-        [step.entered, name.phrase(), name.shared, name.synonym, row.run, row.shared, step.section.meant(), name.close];
+    let links = [
+        step.entered,
+        name.phrase(),
+        name.shared,
+        name.synonym,
+        row.run,
+        row.shared,
+        step.section.meant(),
+        name.close,
+        name.cued,
+    ];
     pair.relate(first_holding(&links, word), step.entered.or(row.run).or(name.meant()).offset(word))
 }
 
 fn text_and_word(pair: Pair, hit: &Hit, word: usize) -> Relation {
-    pair.relate(first_holding(&[hit.phrase(), hit.shared, hit.synonym, hit.close], word), hit.meant().offset(word))
+    pair.relate(
+        first_holding(&[hit.phrase(), hit.shared, hit.synonym, hit.close, hit.cued], word),
+        hit.meant().offset(word),
+    )
 }
 
 fn step_and_element(pair: Pair, step: &Step, candidate: &Candidate) -> Relation {
@@ -152,7 +170,7 @@ fn elements(a: &Candidate, b: &Candidate, offset: isize) -> Relation {
     let link = first_true(&[
         offset == 0,
         a.order == b.order,
-        shared(a.element.row, b.element.row),
+        shared(a.row_index, b.row_index),
         shared(a.element.form, b.element.form) && shared(a.element.section, b.element.section),
         shared(a.element.form, b.element.form),
         a.text() == b.text(),

@@ -1,5 +1,6 @@
 //! Where on the page each word of the goal shows up.
 
+use foldhash::HashMap;
 use katai_core::{Region, Role, Snapshot, State};
 
 use crate::mask::Mask;
@@ -8,7 +9,16 @@ use crate::memory::{heading, is_search_field};
 use crate::shortlist::{Candidate, address_tail};
 
 #[derive(Default)]
+pub struct FormSummary {
+    pub fields: usize,
+    /// The goal's words that name its fields or their options, and those that its fields hold.
+    pub named: Mask,
+    pub holds: Mask,
+}
+
+#[derive(Default)]
 pub struct Scene {
+    pub forms: HashMap<u32, FormSummary>,
     pub title: Hit,
     pub heading: Hit,
     pub path: Hit,
@@ -21,6 +31,7 @@ pub struct Scene {
     pub field_names: Mask,
     pub whole_names: Mask,
     pub paraphrased: Mask,
+    pub cued: Mask,
     pub options: Mask,
     pub field_values: Mask,
     pub search_values: Mask,
@@ -49,7 +60,21 @@ impl Scene {
             ..Self::default()
         };
         candidates.iter().for_each(|candidate| scene.note(snapshot, candidate));
+        candidates.chunk_by(|a, b| a.order == b.order).for_each(|field| scene.note_field(field, matcher.content));
         scene
+    }
+
+    /// A dropdown is several candidates.
+    fn note_field(&mut self, candidates: &[Candidate], content: Mask) {
+        let element = candidates[0].element;
+        let is_field = element.is_typeable() || element.role.is_toggle() || !element.options.is_empty();
+        let Some(form) = element.form.filter(|_| is_field) else { return };
+        let form = self.forms.entry(form).or_default();
+        form.fields += 1;
+        for candidate in candidates {
+            form.named |= (candidate.name.meant() | candidate.label.meant()) & content;
+            form.holds |= candidate.value.phrase() & content;
+        }
     }
 
     fn note(&mut self, snapshot: &Snapshot, candidate: &Candidate) {
@@ -77,6 +102,7 @@ impl Scene {
         if element.role.is_control() && element.region != Region::Footer {
             self.whole_names |= name.phrase();
             self.paraphrased |= name.synonym;
+            self.cued |= name.cued;
         }
         if is_search_field(snapshot, element) {
             self.search_values |= candidate.value.shared;

@@ -8,6 +8,9 @@ use crate::matcher::{Hit, Matcher};
 use crate::memory::{Memory, heading, identity, is_search_field};
 use crate::terms::ordinal;
 
+/// A row with more elements than this is a part of the layout, not a record.
+const LARGEST_ROW: usize = 20;
+const MENU_ENTRIES: usize = 12;
 const OPTIONS_PER_DROPDOWN: usize = 3;
 /// Only this many times the shortlist's length are compared with one another for repeats.
 const POOL_FACTOR: usize = 8;
@@ -26,6 +29,8 @@ pub struct Candidate<'a> {
     pub value: Hit,
     pub address: Hit,
     pub conceals: Hit,
+    /// Its row, unless that only lays out the page.
+    pub row_index: Option<u32>,
     pub row: Hit,
     pub section: Hit,
     /// Its row's place in a list, from 1, and the goal's words that count to it.
@@ -73,6 +78,10 @@ impl Candidate<'_> {
 /// Every element of the page, matched against the goal.
 pub fn candidates<'a>(snapshot: &'a Snapshot, matcher: &mut Matcher, memory: &Memory) -> Vec<Candidate<'a>> {
     let rows: Vec<Hit> = snapshot.rows.iter().map(|text| matcher.hit(text)).collect();
+    let mut row_sizes = vec![0; rows.len()];
+    for row in snapshot.elements.iter().filter_map(|element| element.row) {
+        row_sizes.get_mut(row as usize).into_iter().for_each(|size| *size += 1);
+    }
     let sections: Vec<Hit> = snapshot.sections.iter().map(|text| matcher.hit(text)).collect();
     let pick = |hits: &[Hit], index: Option<u32>| {
         index.and_then(|index| hits.get(index as usize).copied()).unwrap_or_default()
@@ -86,8 +95,9 @@ pub fn candidates<'a>(snapshot: &'a Snapshot, matcher: &mut Matcher, memory: &Me
     let mut rows_in_list = 0;
     let page_name = heading(snapshot);
     for (order, element) in snapshot.elements.iter().enumerate() {
-        let leads_row = element.role.is_control() && element.row.is_some_and(|row| seen_rows.insert(row));
-        let listed = element.row.is_some() && element.region == Region::Main && !element.is(State::COLUMN_HEADER);
+        let row_index = element.row.filter(|&row| row_sizes.get(row as usize).is_some_and(|&size| size <= LARGEST_ROW));
+        let leads_row = element.role.is_control() && row_index.is_some_and(|row| seen_rows.insert(row));
+        let listed = row_index.is_some() && element.region == Region::Main && !element.is(State::COLUMN_HEADER);
         if listed {
             rows_in_list += usize::from(leads_row);
         } else if element.role == Role::Heading {
@@ -104,7 +114,8 @@ pub fn candidates<'a>(snapshot: &'a Snapshot, matcher: &mut Matcher, memory: &Me
             value: matcher.hit(&element.value),
             address: matcher.hit(address_tail(&element.href)),
             conceals: matcher.hit(&element.conceals),
-            row: pick(&rows, element.row),
+            row_index,
+            row: pick(&rows, row_index),
             section: pick(&sections, element.section),
             position,
             counted: ordinals.iter().filter(|(_, nth)| *nth == position).map(|(word, _)| Mask::of(*word)).collect(),
@@ -121,7 +132,11 @@ pub fn candidates<'a>(snapshot: &'a Snapshot, matcher: &mut Matcher, memory: &Me
             candidate.section = Hit::default();
         }
         if !(candidate.label.meant() - candidate.name.meant()).any() {
-            candidate.label = Hit::default();
+            candidate.label = Hit { cued: candidate.label.cued, ..Hit::default() };
+        }
+        if !element.conceals.is_empty() {
+            candidate.conceals.cued =
+                element.conceals.split(" | ").take(MENU_ENTRIES).map(|name| matcher.hit(name).cued).collect();
         }
         if element.options.is_empty() {
             all.push(candidate);
@@ -206,6 +221,7 @@ impl Weights {
     fn strength(&self, hit: &Hit) -> f32 {
         let loose =
             0.4 * self.weigh(hit.close - hit.meant()).min(2.0) + 0.15 * self.weigh(hit.related - hit.meant()).min(2.0);
+        let loose = loose + 0.4 * self.weigh(hit.cued).min(2.0);
         let words = self.weigh(hit.shared) + 0.8 * self.weigh(hit.synonym).min(2.0) + loose;
         words * (0.5 + 0.5 * hit.coverage) + 0.4 * f32::from(hit.phrase().any()) + 0.2 * f32::from(hit.whole.any())
     }

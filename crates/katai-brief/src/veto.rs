@@ -1,5 +1,7 @@
 //! Whatever the model thinks, nothing is destroyed and nobody is signed out unless the goal speaks of that.
 
+use katai_core::policy::DELETING_VERBS;
+
 use crate::goal::Goal;
 use crate::terms::{pieces, stem};
 
@@ -12,7 +14,7 @@ struct Rule {
 
 const RULES: [Rule; 2] = [
     Rule {
-        names: &["delete", "remove", "destroy", "erase", "purge", "wipe", "drop", "truncate"],
+        names: &DELETING_VERBS,
         asked_by: "delete remove destroy erase purge wipe drop truncate deletion removal clear clean empty trash bin rid \
             discard scrap ditch gone away out off cancel kill forget longer anymore revoke strike toss chuck close \
             uninstall unlink unassign unsubscribe disconnect detach",

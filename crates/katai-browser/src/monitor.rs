@@ -202,8 +202,10 @@ impl Monitor {
                 state.traffic.forget(gone);
                 state.dialog.take_if(|dialog| dialog.session == gone);
             }
+            // Chrome also says this of a new tab whose renderer has not started yet.
             "Inspector.targetCrashed" => {
-                state.tabs.iter_mut().filter(|tab| tab.session == session).for_each(|tab| tab.crashed = true);
+                let tab = state.tabs.iter_mut().find(|tab| tab.session == session);
+                tab.into_iter().for_each(|tab| tab.crashed |= tab.has_document);
             }
             "Page.windowOpen" => state.opening = Some(Instant::now()),
             "Page.frameRequestedNavigation" if text(params, "/disposition") == "currentTab" => {

@@ -18,7 +18,7 @@ DATA = Path(__file__).parent.parent / "data"
 WIDTH = 160
 UNIT = 400  # The stored length of each vector; `Lexicon` divides by it.
 MARKS = list(",.;:!?()[]=-+>/&×✕«»‹›←→⋮…")
-# Sample text stands for words never seen, and lists are not usage, so they earn no place among the words that are fine-tuned.
+# Sample text stands for words never seen, and lists are not usage, so neither earns a word its fine-tuning.
 UNCOUNTED_FILES = {"values.toml", "synonyms.txt", "cues.txt"}
 
 

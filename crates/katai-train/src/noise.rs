@@ -28,6 +28,7 @@ const CLASS_WORDS: [&str; 16] = [
     "wrapper",
 ];
 const ORNAMENTS: [&str; 5] = ["+ ", "✎ ", "» ", "– ", "▸ "];
+const SMALL_PAGE: usize = 20;
 const REFS_A_DOCUMENT: u32 = 0x3f_ffff;
 /// Far above any control of a sketch, and below the next document's refs.
 const CLUTTER_REFS: u32 = 0x3f_0000;
@@ -67,6 +68,11 @@ pub fn roughen(episode: &mut Episode, other_site: Option<&Snapshot>, rng: &mut R
         if rng.f32() < share {
             episode.turns.iter_mut().for_each(|turn| habit(&mut turn.snapshot, &dice));
         }
+    }
+    // A small page often spells out what to do on it.
+    let is_small = episode.turns.iter().all(|turn| turn.snapshot.elements.len() < SMALL_PAGE);
+    if is_small && rng.bool() {
+        return episode.turns.iter_mut().for_each(|turn| turn.snapshot.text.extend(["\n", &episode.goal]));
     }
     match (other_site, rng.u8(..4)) {
         (Some(page), 0) => clutter(episode, page, rng),

@@ -125,3 +125,11 @@ fn a_hesitant_ending_gives_way_to_a_harmless_step_only() {
         assert_eq!(pick(&guard, &page, &[(ending.clone(), sure), (click(2), 0.15)]).unwrap(), ending);
     }
 }
+
+#[test]
+fn a_hesitant_back_gives_way_to_a_harmless_step() {
+    let (guard, page, back) = (Guard::default(), showing("a"), Action::new(Operation::Back));
+    assert_eq!(pick(&guard, &page, &[(back.clone(), 0.6), (click(1), 0.3)]).unwrap(), click(1));
+    assert_eq!(pick(&guard, &page, &[(back.clone(), 0.8), (click(1), 0.2)]).unwrap(), back);
+    assert_eq!(pick(&guard, &page, &[(back.clone(), 0.6), (click(3), 0.4)]).unwrap(), back);
+}

@@ -6,6 +6,7 @@ use super::{ELEMENT, Fact, Sheet, Situation};
 use crate::mask::Mask;
 use crate::memory::{is_search_field, without_fragment};
 use crate::shortlist::Candidate;
+use crate::terms::pieces;
 
 const STATES: [(&str, State); 20] = [
     ("checked", State::CHECKED),
@@ -38,17 +39,22 @@ impl Situation<'_> {
         self.standing(candidate, &mut sheet);
         self.history(candidate, &mut sheet);
         self.surroundings(candidate, &mut sheet);
+        self.setting(candidate, &mut sheet);
         sheet.facts
     }
 
     fn nature(&self, candidate: &Candidate, sheet: &mut Sheet) {
         let (element, url) = (candidate.element, self.snapshot.url.as_str());
-        let form = self.snapshot.form_of(element);
+        // A form that only wraps a button and posts nothing is a link by other means.
+        let has_fields = element.form.is_some_and(|form| self.scene.forms.contains_key(&form));
+        let form = self.snapshot.form_of(element).filter(|form| form.posts || has_fields);
+        let state =
+            if form.is_none() && element.form.is_some() { element.state - State::SUBMITS } else { element.state };
         sheet.level("role", element.role as usize, Role::Text as usize + 1);
         sheet.count("input", element.input as usize, InputKind::File as usize);
         sheet.level("region", element.region as usize, Region::Popup as usize + 1);
-        for (name, state) in STATES {
-            sheet.flag(name, element.is(state));
+        for (name, flag) in STATES {
+            sheet.flag(name, state.contains(flag));
         }
         sheet.flag("in a form", form.is_some());
         sheet.flag("form searches", form.is_some_and(|form| form.searches) || is_search_field(self.snapshot, element));
@@ -57,7 +63,7 @@ impl Situation<'_> {
         sheet.flag("first option chosen", element.options.first() == Some(&element.value));
         sheet.level("name length", [0, 1, 2, 4, 8].iter().filter(|&&most| candidate.name.terms > most).count(), 6);
         sheet.flag("numeric name", candidate.text().parse::<u32>().is_ok());
-        sheet.flag("in a row", element.row.is_some());
+        sheet.flag("in a row", candidate.row_index.is_some());
         sheet.flag("leads its row", candidate.leads_row);
         sheet.count("position", candidate.position, 4);
         let href = element.href.as_str();
@@ -195,7 +201,8 @@ impl Situation<'_> {
             element.is(State::SUBMITS)
                 && !in_form().any(|other| other.element.is(State::SUBMITS) && other.order < candidate.order),
         );
-        let in_row = || others().filter(|other| element.row.is_some() && other.element.row == element.row);
+        let in_row =
+            || others().filter(|other| candidate.row_index.is_some() && other.row_index == candidate.row_index);
         sheet.flag(
             "row has a button asked for",
             in_row().any(|other| other.element.role == Role::Button && is_asked_for(other)),
@@ -209,6 +216,52 @@ impl Situation<'_> {
         sheet.flag(
             "name is common on the page",
             named.any() && others().filter(|other| !(named - other.name.shared).any()).count() >= 3,
+        );
+    }
+
+    /// Whether it belongs to the page's own business, or to the frame and the side forms around that.
+    fn setting(&self, candidate: &Candidate, sheet: &mut Sheet) {
+        let (element, goal) = (candidate.element, &self.matcher.goal);
+        let form = element.form.and_then(|form| self.scene.forms.get(&form));
+        let most_named = self.scene.forms.values().map(|form| form.named.count()).max();
+        sheet.flag("was on an earlier page", self.memory.is_sitewide(candidate.identity));
+        sheet.level("form size", form.map(|form| [1, 2, 4, 8].iter().filter(|&&most| form.fields > most).count()), 5);
+        sheet.count("form words", form.map_or(0, |form| form.named.count()), 3);
+        sheet.flag(
+            "form is the best named",
+            form.is_some_and(|form| form.named.any() && Some(form.named.count()) == most_named),
+        );
+        sheet.flag("form holds the goal's words", form.is_some_and(|form| form.holds.any()));
+        let is_compound = |word: usize| pieces(goal.word(word)).count() > candidate.name.terms;
+        sheet.flag(
+            "name is a part of a word",
+            candidate.name.shared.any() && candidate.name.shared.iter().all(is_compound),
+        );
+        sheet.flag("has no name", element.name.is_empty());
+        let is_untouched = |words: Mask| (words & (self.fresh() - self.memory.progress.touched())).any();
+        sheet.flag("name is still due", is_untouched(candidate.name.meant() - self.scene.heading.shared));
+        sheet.flag(
+            "row was handled",
+            (candidate.row.run.or(candidate.row.shared) & self.memory.progress.last_row).any(),
+        );
+        sheet.flag(
+            "value was entered",
+            (candidate.value.shared & (self.memory.progress.typed | self.memory.progress.chosen)).any(),
+        );
+        let place = 4 * candidate.order / self.snapshot.elements.len();
+        sheet.level("quarter of the page", place, 4);
+        let cued = candidate.name.cued | candidate.label.cued;
+        sheet.count("cued words", (cued & self.fresh()).count(), 3);
+        sheet.flag("cued by a word that names nothing", (cued & (self.fresh() - self.scene.whole_names)).any());
+        sheet.flag("conceals something cued", (candidate.conceals.cued & self.fresh()).any());
+        let around = candidate.section.meant() | candidate.row.meant() | candidate.label.meant();
+        sheet.flag("name is negated", (candidate.name.meant() & goal.negated()).any());
+        sheet.flag("surroundings are negated", (around & goal.negated()).any());
+        let number =
+            |candidate: &Candidate| candidate.text().parse::<u32>().ok().filter(|_| candidate.row_index.is_none());
+        sheet.flag(
+            "highest number",
+            number(candidate).is_some() && number(candidate) == self.shortlist.iter().filter_map(number).max(),
         );
     }
 

@@ -51,6 +51,15 @@ impl Situation<'_> {
         sheet.flag("path matches", scene.path.meant().any());
         sheet.flag("query matches", scene.query.shared.any());
         sheet.flag("fragment matches", scene.fragment.shared.any());
+        sheet.level("forms sent", memory.sendings, 3);
+        sheet.level("many steps", [4, 6, 9].iter().rposition(|&least| memory.steps.len() >= least), 3);
+        sheet.count("steps back", memory.steps.iter().filter(|step| step.operation == Operation::Back).count(), 2);
+        let is_name = |index: usize| {
+            let word = self.matcher.goal.word(index);
+            index > 0 && word.starts_with(char::is_uppercase) || word.contains(|c: char| c.is_ascii_digit() || c == '@')
+        };
+        sheet.level("names left", left.iter().filter(|&word| is_name(word)).count(), 3);
+        sheet.flag("names an entry", (scene.whole_names & left).any());
         sheet.facts
     }
 

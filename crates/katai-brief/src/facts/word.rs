@@ -76,6 +76,11 @@ impl Situation<'_> {
             ("concealed", scene.concealed),
             ("heading in view", scene.headings_in_view),
             ("heading elsewhere", scene.headings_elsewhere),
+            ("sent", progress.sent),
+            ("last row", progress.last_row),
+            ("cues a control", scene.cued),
+            ("cued a step", memory.steps.iter().map(|step| step.name.cued).collect()),
+            ("negated", goal.negated()),
         ] {
             sheet.flag(name, words.has(index));
         }

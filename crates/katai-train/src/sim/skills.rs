@@ -23,7 +23,7 @@ const SKILLS: [(Skill, u32, u32); 28] = [
     (navigation::home_or_back, 8, 6),
     (navigation::sequence, 18, 0),
     (navigation::impossible, 6, 0),
-    (documents::search_only, 28, 10),
+    (documents::search_only, 60, 10),
     (documents::search_and_open, 60, 10),
     (documents::scroll_to, 30, 0),
     (documents::write, 55, 0),

@@ -110,7 +110,7 @@ fn exits(sketch: &Sketch, page: usize, reach: &[Reach]) -> Vec<Exit> {
             !form.searches && sketch.form_controls(form).any(|field| sketch.controls[field].kind.holds_a_value())
         });
         let commits = control.message.is_some() || control.is(Flag::Deletes) || control.kind == Kind::Submit && asks;
-        !commits && !control.kind.holds_a_value() && !(control.kind == Kind::Submit && control.searches())
+        !(commits || control.kind.holds_a_value() || control.kind == Kind::Submit && control.searches())
     };
     let exit = |(index, reach): (usize, &Reach)| {
         if is_search_box(sketch, reach.control) {

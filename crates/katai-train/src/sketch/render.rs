@@ -244,7 +244,7 @@ impl Painter<'_> {
         let (site, style) = (self.site, &self.site.style);
         let control = &site.sketch.controls[key.control];
         let (mut role, input) = nature(control.kind);
-        let is_plain = control.target != Target::None && key.control % 2 == 0 && style.swaps_links_and_buttons;
+        let is_plain = control.target != Target::None && key.control.is_multiple_of(2) && style.swaps_links_and_buttons;
         role = match role {
             Role::Button if is_plain && control.kind != Kind::Submit => Role::Link,
             Role::MenuItem | Role::Tab if style.swaps_links_and_buttons => Role::Link,
@@ -270,7 +270,7 @@ impl Painter<'_> {
         // The observer names a control by its placeholder or tooltip, though not by its class or field name.
         let is_prose = element.hint.starts_with(char::is_uppercase);
         element.name = if name.is_empty() && is_prose { std::mem::take(&mut element.hint) } else { name };
-        if style.names_shortcuts && role == Role::Link && key.row.is_none() && key.control % 3 > 0 {
+        if style.names_shortcuts && role == Role::Link && key.row.is_none() && !key.control.is_multiple_of(3) {
             element.name += &format!(" [{}]", char::from(b'a' + (key.control % 26) as u8));
         }
         element

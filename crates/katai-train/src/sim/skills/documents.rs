@@ -17,10 +17,13 @@ pub fn search_only(sim: &mut Sim) {
     }
     let query = sim.sample_any(&["query", "query", "query", "title", "identifier", "person", "city"]);
     let query = if sim.chance(0.08) { format!("the {}", sim.sample_any(&["family", "title", "query"])) } else { query };
-    let (said, site) = (sim.quote(&query), sim.site_name());
+    // People also call a site by a name that its pages do not show.
+    let site = if sim.chance(0.6) { sim.sample_any(&["family", "city", "company"]) } else { sim.site_name() };
+    let said = sim.quote(&query);
     sim.stage.reserve(&query);
-    if sim.chance(0.5) {
-        let plain = sim.pick(&["search for {q}", "search {site} for {q}"]).replace("{site}", &site);
+    if sim.chance(0.6) {
+        let plain =
+            sim.pick(&["search for {q}", "search {site} for {q}", "search {site} for {q}"]).replace("{site}", &site);
         sim.say(plain.replace("{q}", &said));
     } else {
         sim.say_phrase("search_only", &[("q", &said), ("site?", &site)]);
