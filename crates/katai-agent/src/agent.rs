@@ -31,6 +31,8 @@ pub struct Agent {
     /// What the last step left unfinished, if success depends on it.
     awaited: Option<Pending>,
     steps: Vec<Step>,
+    /// Some step has changed the page.
+    has_moved: bool,
     /// A step whose input may have reached the page, though its outcome is not known.
     under_way: Option<Step>,
     ending: Option<Ending>,
@@ -76,6 +78,7 @@ impl Agent {
             page,
             awaited: None,
             steps: Vec::new(),
+            has_moved: false,
             under_way: None,
             ending: None,
             started: Instant::now(),
@@ -175,6 +178,7 @@ impl Agent {
             Outcome::Acted(effect) => *effect,
             Outcome::Stopped(obstacle) => return self.stopped(&plan.chosen, obstacle).await,
         };
+        self.has_moved |= !effect.diff.is_empty();
         self.took_effect(&plan.given, &effect);
         self.guard.acted(&before, &plan.chosen, &self.page);
         self.planner.record(&before, &plan.given, &self.page);
@@ -263,7 +267,10 @@ impl Agent {
             let url = expect.unmet_by(&self.page.url).map(|pattern| Doubt::ExpectedUrl(pattern.into()));
             (url, expect.texts.clone(), Doubt::ExpectedText)
         } else {
-            let pending = self.awaited.clone().map(Doubt::Pending);
+            // Steps that changed nothing did not get past a challenge.
+            let is_held = !self.steps.is_empty() && !self.has_moved;
+            let challenge = challenge_on_screen(&self.page).filter(|_| is_held).map(Doubt::Challenge);
+            let pending = challenge.or_else(|| self.awaited.clone().map(Doubt::Pending));
             let unsure = (confidence < SURE_OF_DONE).then_some(Doubt::Unsure((confidence * 100.0) as u8));
 
             (
