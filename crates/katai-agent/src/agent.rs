@@ -31,8 +31,7 @@ pub struct Agent {
     /// What the last step left unfinished, if success depends on it.
     awaited: Option<Pending>,
     steps: Vec<Step>,
-    /// Some step has changed the page.
-    has_moved: bool,
+
     /// A step whose input may have reached the page, though its outcome is not known.
     under_way: Option<Step>,
     ending: Option<Ending>,
@@ -72,13 +71,13 @@ impl Agent {
         Ok(Self {
             session,
             planner: Planner::new(decider),
-            guard: Guard::default(),
+            guard: Guard::new(task.llm.is_some()),
             truth: Truth::new(task.goal()),
             task,
             page,
             awaited: None,
             steps: Vec::new(),
-            has_moved: false,
+
             under_way: None,
             ending: None,
             started: Instant::now(),
@@ -139,7 +138,8 @@ impl Agent {
     pub fn conclude(self, ending: Ending) -> (Session, Report) {
         let ending = self.ending.unwrap_or(ending);
         let status = ending.status();
-        let unknown = self.under_way.map(|step| format!(", during {step}, which may have taken effect"));
+        let fate = if self.session.was_left_asking() { "was waiting for approval" } else { "may have taken effect" };
+        let unknown = self.under_way.map(|step| format!(", during {step}, which {fate}"));
         let reason = self.session.secrets().mask(&format!("{ending}{}", unknown.unwrap_or_default()));
         let report = self.task.events.finish(Report {
             ok: status == Status::Done,
@@ -157,7 +157,7 @@ impl Agent {
         if self.steps.is_empty() {
             self.photograph().await?;
         }
-        let plan = self.planner.plan(&self.task, &self.page, &self.steps, &self.guard).await?;
+        let plan = self.planner.plan(&self.task, &self.session, &self.page, &self.steps, &self.guard).await?;
         // Seeing that the goal is met takes no step, so it is still allowed once they are used up.
         if self.steps.len() >= self.task.max_steps && !plan.step.operation.ends_run() {
             return Err(Ending::MaxSteps(self.task.max_steps));
@@ -178,7 +178,7 @@ impl Agent {
             Outcome::Acted(effect) => *effect,
             Outcome::Stopped(obstacle) => return self.stopped(&plan.chosen, obstacle).await,
         };
-        self.has_moved |= !effect.diff.is_empty();
+
         self.took_effect(&plan.given, &effect);
         self.guard.acted(&before, &plan.chosen, &self.page);
         self.planner.record(&before, &plan.given, &self.page);
@@ -267,10 +267,7 @@ impl Agent {
             let url = expect.unmet_by(&self.page.url).map(|pattern| Doubt::ExpectedUrl(pattern.into()));
             (url, expect.texts.clone(), Doubt::ExpectedText)
         } else {
-            // Steps that changed nothing did not get past a challenge.
-            let is_held = !self.steps.is_empty() && !self.has_moved;
-            let challenge = challenge_on_screen(&self.page).filter(|_| is_held).map(Doubt::Challenge);
-            let pending = challenge.or_else(|| self.awaited.clone().map(Doubt::Pending));
+            let pending = self.awaited.clone().map(Doubt::Pending);
             let unsure = (confidence < SURE_OF_DONE).then_some(Doubt::Unsure((confidence * 100.0) as u8));
 
             (
@@ -313,7 +310,7 @@ impl Agent {
         let Some(helper) = self.task.helper.clone() else { return Ok(false) };
         let helped = self.session.hand_over().await? && helper(challenge).await;
         self.observe().await?;
-        self.guard = Guard::default();
+        self.guard = Guard::new(self.task.llm.is_some());
         Ok(helped)
     }
 

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use katai_browser::Obstacle;
+use katai_browser::{Challenge, Obstacle};
 use katai_core::policy::is_consequential;
 use katai_core::{Action, Choice, Decision, Element, InputKind, Operation, Snapshot, State};
 use serde::Serialize;
@@ -20,6 +20,10 @@ const LEAST_PROBABILITY: f32 = 0.01;
 const LEAST_SHARE: f32 = 0.2;
 /// A stand-in that sends, deletes or pays needs this probability.
 const LEAST_TO_COMMIT: f32 = 0.3;
+/// Or this share of what is left, where it would finish what the run has begun.
+const LEAST_SHARE_TO_FINISH: f32 = 0.6;
+/// Below this, an optional field for which the goal has no value is passed over.
+const SURE_OF_FIELD: f32 = 0.6;
 /// An ending that is less likely than this gives way to a harmless step, if that has [`LEAST_TO_GO_ON`].
 pub const SURE_OF_DONE: f32 = 0.5;
 const SURE_OF_BLOCKED: f32 = 0.8;
@@ -48,6 +52,8 @@ pub enum Loop {
 
 #[derive(Default)]
 pub struct Guard {
+    /// An LLM can write a value that the goal does not give.
+    has_writer: bool,
     visited: HashSet<u64>,
     tries: HashMap<u64, u32>,
     closed: HashMap<u64, Loop>,
@@ -58,13 +64,19 @@ pub struct Guard {
 }
 
 impl Guard {
+    pub fn new(has_writer: bool) -> Self {
+        Self { has_writer, ..Self::default() }
+    }
+
     /// The best choice that is still open, and the loop that closed a better one.
     pub fn choose<'a>(&self, page: &Snapshot, decision: &'a Decision) -> Result<(&'a Choice, Option<Loop>), Ending> {
         let state = state_of(page);
         let doubt = self.doubted.get(&state);
         let closed = |choice: &Choice| self.closed.get(&move_of(state, page, &choice.action));
         let is_open = |choice: &&Choice| {
-            closed(choice).is_none() && !(choice.action.operation == Operation::Done && doubt.is_some())
+            closed(choice).is_none()
+                && !self.is_needless(page, choice)
+                && !(choice.action.operation == Operation::Done && doubt.is_some())
         };
         let best = decision.choices.first().ok_or(Ending::GaveUp)?;
         if is_open(&best) {
@@ -85,13 +97,19 @@ impl Guard {
         }
         let open: Vec<_> = decision.choices.iter().filter(is_open).collect();
         let left: f32 = open.iter().map(|choice| choice.probability).sum();
+        let is_half_done = matches!(doubt, Some(Doubt::Unsent(_) | Doubt::Unanswered));
         let plausible = |choice: &&Choice| {
-            let least = if commits(page, &choice.action) { LEAST_TO_COMMIT } else { LEAST_PROBABILITY };
+            let least = match commits(page, &choice.action) {
+                true if is_half_done => LEAST_TO_COMMIT.min(LEAST_SHARE_TO_FINISH * left).max(LEAST_PROBABILITY),
+                true => LEAST_TO_COMMIT,
+                false => LEAST_PROBABILITY,
+            };
             !choice.action.operation.ends_run() && choice.probability >= least.max(LEAST_SHARE * left)
         };
         match (open.into_iter().find(plausible), doubt, closed(best)) {
             (Some(choice), _, why) => Ok((choice, why.cloned())),
             (None, Some(doubt), _) => Err(Ending::Unconfirmed(doubt.clone())),
+            (None, None, None) if self.is_needless(page, best) => Ok((best, None)),
             (None, None, why) => Err(why.cloned().map_or(Ending::GaveUp, Ending::Looping)),
         }
     }
@@ -134,6 +152,14 @@ impl Guard {
         self.doubted.insert(state_of(page), doubt.clone());
         self.rejected_claims += 1;
         if self.rejected_claims <= REJECTED_CLAIMS { Ok(()) } else { Err(Ending::Unconfirmed(doubt.clone())) }
+    }
+
+    fn is_needless(&self, page: &Snapshot, choice: &Choice) -> bool {
+        let is_optional = |field: &Element| {
+            !field.state.intersects(State::REQUIRED | State::INVALID) && Challenge::of(field).is_none()
+        };
+        let is_blank = choice.action.operation.types() && choice.action.text.is_none() && !self.has_writer;
+        is_blank && choice.probability < SURE_OF_FIELD && target(page, &choice.action).is_some_and(is_optional)
     }
 
     fn try_once(&mut self, taken: u64) -> u32 {

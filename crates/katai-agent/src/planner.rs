@@ -1,9 +1,9 @@
 //! From a page to one step: the model's decision, the guard's pick among its choices, and the value to type.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use katai_browser::Challenge;
+use katai_browser::{Challenge, Session};
 use katai_core::{Action, Decision, Element, Snapshot};
 
 use crate::decider::Decider;
@@ -39,12 +39,20 @@ impl Planner {
         Self(Arc::new(Mutex::new(decider)))
     }
 
-    pub async fn plan(&self, task: &Task, page: &Arc<Snapshot>, steps: &[Step], guard: &Guard) -> Result<Plan, Ending> {
+    pub async fn plan(
+        &self,
+        task: &Task,
+        session: &Session,
+        page: &Arc<Snapshot>,
+        steps: &[Step],
+        guard: &Guard,
+    ) -> Result<Plan, Ending> {
+        let (decision, deciding) = self.decide_looking_ahead(session, page).await?;
         let started = Instant::now();
         let goal = task.shown_goal();
         let situation = Situation { goal: &goal, page, steps };
-        let decision = escalated(task, situation, self.decide(page.clone()).await?).await?;
-        let mut latency = started.elapsed();
+        let decision = escalated(task, situation, decision).await?;
+        let mut latency = deciding + started.elapsed();
         let shown = decision.choices.iter().take(CHOICES_SHOWN);
         let choices: Vec<_> = shown.map(|choice| Candidate::new(choice, page, &decision)).collect();
         task.events.emit(&Event::Decided { number: steps.len() + 1, choices: &choices, snapshot: page })?;
@@ -73,6 +81,24 @@ impl Planner {
 
     pub fn record(&self, before: &Snapshot, action: &Action, after: &Snapshot) {
         self.decider().record(before, action, after);
+    }
+
+    /// Also how long the model took, without the wait for the site.
+    async fn decide_looking_ahead(
+        &self,
+        session: &Session,
+        page: &Arc<Snapshot>,
+    ) -> Result<(Decision, Duration), Error> {
+        let started = Instant::now();
+        let decision = self.decide(page.clone()).await?;
+        let (leads, first_pass) = (self.decider().leads(page, &decision), started.elapsed());
+        if leads.is_empty() {
+            return Ok((decision, first_pass));
+        }
+        let glimpses = session.glimpse(page, &leads).await;
+        let started = Instant::now();
+        leads.iter().zip(&glimpses).for_each(|(link, glimpse)| self.decider().glimpse(page, link, glimpse));
+        Ok((self.decide(page.clone()).await?, first_pass + started.elapsed()))
     }
 
     async fn decide(&self, page: Arc<Snapshot>) -> Result<Decision, Error> {

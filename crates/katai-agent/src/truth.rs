@@ -16,6 +16,7 @@ use crate::guard::commits;
 /// On the validation apps, most runs with a step less likely than this had gone wrong.
 const GUESS: f32 = 0.3;
 const WAYS_OUT: [&str; 6] = ["cancel", "close", "discard", "back", "no", "reset"];
+const INSISTING: [&str; 2] = ["sure", "really"];
 const ERROR_TITLES: [&str; 5] =
     ["404 not found", "page not found", "internal server error", "service unavailable", "bad gateway"];
 
@@ -39,8 +40,10 @@ pub enum Doubt {
     PasswordRefused,
     #[error("“{0}” was changed, and its form was not sent")]
     Unsent(String),
-    #[error("a dialog still asks whether to go ahead")]
+    #[error("the page still asks whether to go ahead")]
     Unanswered,
+    #[error("no step changed the page")]
+    NothingChanged,
     #[error("the site has not answered: {0} did not finish")]
     Pending(Pending),
     #[error("“{0}” from the goal was not typed, chosen or seen")]
@@ -51,6 +54,17 @@ pub enum Doubt {
     Guessed(String),
     #[error(transparent)]
     Challenge(Challenge),
+}
+
+/// The most that any step has achieved.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Headway {
+    #[default]
+    Untried,
+    None,
+    /// Something was sent, which a page need not show.
+    Sent,
+    Seen,
 }
 
 #[derive(Default)]
@@ -75,6 +89,7 @@ pub struct Truth {
     /// What the last button was met with: a challenge, or a request to confirm.
     challenged: bool,
     asked_to_confirm: bool,
+    headway: Headway,
     /// The steps that the model had little faith in and that were not taken back, and whether the last is one.
     guesses: Vec<String>,
     just_guessed: bool,
@@ -103,6 +118,13 @@ impl Truth {
         }
         if let Some(element) = element {
             self.used(element, action, before, after, &diff);
+            let headway = match () {
+                _ if !diff.is_empty() || element.href == after.url => Headway::Seen,
+                _ if sends => Headway::Sent,
+                _ if element.role.is_control() => Headway::None,
+                _ => Headway::Untried,
+            };
+            self.headway = self.headway.max(headway);
         }
         self.failed_write.take_if(|_| sends);
         self.just_sent = sends || idles && self.just_sent;
@@ -145,7 +167,7 @@ impl Truth {
             let edit = Edit::of(element, before);
             self.unsent.retain(|earlier| earlier.field.id != element.id);
             self.unsent.extend(edit.needs_sending(&self.goal, after, diff).then_some(edit));
-        } else if presses(action, element) {
+        } else if presses(action, element) && !self.only_previews(element) {
             let enter = action.operation == Operation::PressEnter;
             let goes =
                 |edit: &mut Edit| edit.is_sent_by(element, enter, before) || edit.is_settled(after, diff, browses);
@@ -159,9 +181,14 @@ impl Truth {
         }
     }
 
+    fn only_previews(&self, button: &Element) -> bool {
+        name(button).split(' ').any(|word| word.eq_ignore_ascii_case("preview")) && !self.goal.says("preview")
+    }
+
     /// Every doubt but [`Doubt::Unused`], which needs the page's whole text.
     pub fn doubt(&self, page: &Snapshot) -> Option<Doubt> {
         let unsent = self.unsent.last().filter(|_| !self.goal.only_fills);
+        let is_held = self.headway == Headway::Sent && Challenge::on(page).is_some();
         let unanswered = self.asked_to_confirm && asks_to_confirm(page);
         (Challenge::on(page).filter(|_| self.challenged).map(Doubt::Challenge))
             .or_else(|| self.refusal.clone())
@@ -169,6 +196,7 @@ impl Truth {
             .or_else(|| self.failed_write.clone().map(Doubt::FailedWrite))
             .or_else(|| unsent.map(|edit| Doubt::Unsent(name(&edit.field).to_owned())))
             .or_else(|| unanswered.then_some(Doubt::Unanswered))
+            .or_else(|| (self.headway == Headway::None || is_held).then_some(Doubt::NothingChanged))
     }
 
     fn failure(&self, page: &Snapshot) -> Option<Doubt> {
@@ -243,7 +271,12 @@ fn asks_to_confirm(page: &Snapshot) -> bool {
     let buttons =
         || page.elements.iter().filter(|element| element.region == Region::Dialog && element.role == Role::Button);
     let declines = |button: &Element| ["cancel", "no"].iter().any(|word| button.name.eq_ignore_ascii_case(word));
-    buttons().any(declines) && !buttons().all(is_way_out)
+    let insists = |button: &Element| {
+        let name = button.name.to_lowercase();
+        button.role == Role::Button
+            && (name == "confirm" || name.split(|c: char| !c.is_alphabetic()).any(|word| INSISTING.contains(&word)))
+    };
+    buttons().any(declines) && !buttons().all(is_way_out) || page.elements.iter().any(insists)
 }
 
 #[cfg(test)]

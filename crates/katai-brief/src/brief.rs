@@ -3,8 +3,10 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use katai_core::{Action, Operation, Ref, Snapshot};
+use katai_core::glimpse::{Glimpse, may_glimpse};
+use katai_core::{Action, Element, Operation, Ref, Snapshot};
 
+use crate::beyond::Beyond;
 use crate::facts::{Fact, Situation};
 use crate::goal::{Goal, GoalError};
 use crate::lexicon::Lexicon;
@@ -13,7 +15,6 @@ use crate::memory::{Memory, heading};
 use crate::relations::{Relation, Subject, relate_all};
 use crate::scene::Scene;
 use crate::shortlist::{Candidate, candidates, shortlist};
-
 use crate::veto::Veto;
 
 const STEPS_READ: usize = 6;
@@ -74,6 +75,17 @@ impl Briefer {
 
     pub fn record(&mut self, before: &Snapshot, action: &Action, after: &Snapshot) {
         self.memory.record(&mut self.matcher, before, action, after);
+    }
+
+    /// Whether reading ahead through this link would tell anything new. A page that is being filled in is left in
+    /// peace, since some sites expire its token whenever they serve another.
+    pub fn could_glimpse(&self, page: &Snapshot, link: &Element) -> bool {
+        self.memory.edited.is_empty() && !self.memory.glimpses.has(&link.href) && may_glimpse(page, link)
+    }
+
+    pub fn glimpse(&mut self, page: &Snapshot, link: &Element, glimpse: &Glimpse) {
+        let beyond = (!glimpse.lines.is_empty()).then(|| Beyond::read(glimpse, page, &mut self.matcher));
+        self.memory.glimpses.insert(&link.href, beyond);
     }
 
     /// Lists at most `limit` elements, and `needed` as well if it is not among them.

@@ -1,5 +1,6 @@
 //! What code can know exactly, handed to the model so that it need not learn it.
 
+mod beyond;
 mod element;
 mod page;
 mod step;
@@ -18,7 +19,7 @@ const PAGE: std::ops::Range<u16> = 0..96;
 const NOTICE: std::ops::Range<u16> = 96..120;
 const WORD: std::ops::Range<u16> = 120..200;
 const STEP: std::ops::Range<u16> = 200..296;
-const ELEMENT: std::ops::Range<u16> = 296..512;
+const ELEMENT: std::ops::Range<u16> = 296..576;
 pub const FACT_COUNT: usize = ELEMENT.end as usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 //! A [`Brief`] is one short sequence: the page, each word of the goal, the last steps, the page's notices and a shortlist
 //! of its elements, one row each. A row holds words and facts; each pair of rows holds how the two are related.
 
+mod beyond;
 mod brief;
 mod facts;
 mod goal;
@@ -26,6 +27,8 @@ pub use relations::{RELATION_COUNT, Relation};
 pub use search::search;
 
 /// Raised whenever a brief changes meaning, so that weights trained on another layout are refused.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 /// How many of a page's elements the model reads.
 pub const SHORTLIST: usize = 56;
+/// How many links are read ahead through for one decision.
+pub const LEADS: usize = 6;

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use crate::goal::Goal;
 use crate::lexicon::{LONGEST_SYNONYM, Lexicon, Listing};
 use crate::mask::Mask;
-use crate::terms::{is_filler, pieces, stem};
+use crate::terms::{is_compounded, is_filler, is_respelt, pieces, stem};
 
 const CLOSE: f32 = 0.55;
 const RELATED: f32 = 0.36;
@@ -57,11 +57,14 @@ struct Term {
     positions: Mask,
     /// The pairs of words that spell it when joined: `log in` for `login`.
     joined: Mask,
+    /// The words that are another spelling of it, or a slip of the fingers.
+    respelt: Mask,
     close: Mask,
     related: Mask,
 }
 
 struct GoalTerm {
+    text: String,
     stem: u64,
     id: u16,
     filler: bool,
@@ -91,6 +94,7 @@ impl Matcher {
         let terms: Vec<GoalTerm> = spelt
             .iter()
             .map(|(word, text)| GoalTerm {
+                text: text.clone(),
                 stem: stem(text),
                 id: lexicon.id(text),
                 filler: is_filler(text),
@@ -185,6 +189,7 @@ impl Matcher {
                 self.words_at(in_run.or(term.positions)) | term.joined
             };
             hit.shared |= shared;
+            hit.synonym |= term.respelt;
             hit.close |= term.close;
             hit.related |= term.related;
 
@@ -198,7 +203,7 @@ impl Matcher {
             }
             let weight = if term.filler { 0.2 } else { 1.0 };
             total += weight;
-            covered += weight * f32::from(shared.any() || index < paraphrased_until);
+            covered += weight * f32::from((shared | term.respelt).any() || index < paraphrased_until);
         }
         hit.shared = hit.whole.or(hit.shared | hit.segment);
         hit.synonym = hit.synonym - hit.shared;
@@ -250,6 +255,7 @@ impl Matcher {
             numeric: text.chars().all(char::is_numeric),
             positions: empty,
             joined: self.joined.get(&stem).copied().unwrap_or_default(),
+            respelt: empty,
             close: empty,
             related: empty,
         };
@@ -257,7 +263,16 @@ impl Matcher {
             if other.stem == stem {
                 term.positions |= Mask::of(position);
             } else if !(term.filler || term.numeric || other.filler) {
-                match self.lexicon.similarity(term.id, other.id) {
+                let similarity = self.lexicon.similarity(term.id, other.id);
+                // Two known words that merely look alike, such as "export" and "expert", mean different things.
+                let may_be_kin = |least| similarity >= least || [term.id, other.id].contains(&Lexicon::UNKNOWN);
+                match similarity {
+                    _ if may_be_kin(CLOSE) && is_respelt(&lowercase, &other.text) => {
+                        term.respelt |= Mask::of(other.word)
+                    }
+                    _ if may_be_kin(RELATED) && is_compounded(&lowercase, &other.text) => {
+                        term.close |= Mask::of(other.word)
+                    }
                     CLOSE.. => term.close |= Mask::of(other.word),
                     RELATED.. => term.related |= Mask::of(other.word),
                     _ => {}
@@ -288,6 +303,14 @@ mod tests {
         assert_eq!(matched("open the third page", "3", |hit| hit.whole), "third");
         assert_eq!(matched("please login", "Log in", |hit| hit.whole), "login");
         assert_eq!(matched("check out now", "Checkout", |hit| hit.whole), "check out");
+    }
+
+    #[test]
+    fn a_slip_or_a_part_of_a_compound_is_nearly_the_word() {
+        assert_eq!(matched("show the licence", "License", |hit| hit.synonym), "licence");
+        assert_eq!(matched("open the calnedar", "Calendar", |hit| hit.synonym), "calnedar");
+        assert_eq!(matched("list the classrooms", "Rooms", |hit| hit.close), "classrooms");
+        assert_eq!(matched("open order10", "Order11", |hit| hit.synonym), "");
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use katai_core::{Action, Element, NoticeKind, Operation, Ref, Role, Snapshot, State};
 
+use crate::beyond::Glimpses;
 use crate::goal::Goal;
 use crate::mask::Mask;
 use crate::matcher::{Hit, Matcher};
@@ -71,6 +72,8 @@ pub struct Memory {
     page_left: HashSet<u64>,
     /// How many forms that are not searches have been sent.
     pub sendings: usize,
+    /// What was read ahead since the last of those.
+    pub glimpses: Glimpses,
 }
 
 /// The same for an element and for its copy after a reload or a redraw.
@@ -174,6 +177,7 @@ impl Memory {
         progress.last_row = step.row.run.or(step.row.shared).or(progress.last_row);
         if submits && !step.in_search {
             self.sendings += 1;
+            self.glimpses = Glimpses::default();
             progress.sent |= progress.unsent;
         }
         self.edited.retain(|&id| after.element(id).is_some());

@@ -82,7 +82,7 @@ fn first_true(tests: &[bool]) -> Option<usize> {
 
 fn element_and_word(pair: Pair, candidate: &Candidate, word: usize) -> Relation {
     let Candidate { name, label, row, section, value, .. } = candidate;
-    let cued = name.cued | label.cued;
+    let (cued, beyond) = (name.cued | label.cued, candidate.beyond.unwrap_or_default());
     let links = [
         name.whole,
         name.segment | name.run,
@@ -103,6 +103,9 @@ fn element_and_word(pair: Pair, candidate: &Candidate, word: usize) -> Relation 
         name.related - cued,
         cued,
         candidate.conceals.cued,
+        beyond.fields,
+        beyond.heading | beyond.controls | beyond.phrases,
+        beyond.words,
     ];
     // A field's value is said near its name; what to do to a row is said near the row's name.
     let named = name.meant().or(label.meant());

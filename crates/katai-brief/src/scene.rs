@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use katai_core::{Region, Role, Snapshot, State};
 
+use crate::beyond::Beyond;
 use crate::mask::Mask;
 use crate::matcher::{Hit, Matcher};
 use crate::memory::{heading, is_search_field};
@@ -43,6 +44,10 @@ pub struct Scene {
     pub concealed: Mask,
     pub headings_in_view: Mask,
     pub headings_elsewhere: Mask,
+    /// In any element's name, row or hidden entries.
+    pub anywhere: Mask,
+    /// Behind any of the links.
+    pub beyond: Beyond,
 }
 
 impl Scene {
@@ -84,6 +89,11 @@ impl Scene {
         let row = candidate.row.phrase() | candidate.row.run;
         self.rows |= row | candidate.row.shared;
         self.concealed |= candidate.conceals.meant();
+        self.anywhere |= name.meant() | candidate.row.shared | candidate.conceals.meant();
+        if let Some(beyond) = candidate.beyond {
+            self.beyond.words |= beyond.found();
+            self.beyond.fields |= beyond.fields;
+        }
         match element.role {
             _ if candidate.option.is_some() => {
                 self.options |= named;

@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use katai_core::{Element, InputKind, Operation, Region, Role, Snapshot, State};
 
+use crate::beyond::Beyond;
 use crate::mask::Mask;
 use crate::matcher::{Hit, Matcher};
 use crate::memory::{Memory, heading, identity, is_search_field};
@@ -29,6 +30,7 @@ pub struct Candidate<'a> {
     pub value: Hit,
     pub address: Hit,
     pub conceals: Hit,
+    pub beyond: Option<Beyond>,
     /// Its row, unless that only lays out the page.
     pub row_index: Option<u32>,
     pub row: Hit,
@@ -93,7 +95,7 @@ pub fn candidates<'a>(snapshot: &'a Snapshot, matcher: &mut Matcher, memory: &Me
     let mut all = Vec::with_capacity(snapshot.elements.len());
     let mut seen_rows = HashSet::default();
     let mut rows_in_list = 0;
-    let page_name = heading(snapshot);
+    let (page_name, glimpses) = (heading(snapshot), memory.glimpses.telling());
     for (order, element) in snapshot.elements.iter().enumerate() {
         let row_index = element.row.filter(|&row| row_sizes.get(row as usize).is_some_and(|&size| size <= LARGEST_ROW));
         let leads_row = element.role.is_control() && row_index.is_some_and(|row| seen_rows.insert(row));
@@ -114,6 +116,7 @@ pub fn candidates<'a>(snapshot: &'a Snapshot, matcher: &mut Matcher, memory: &Me
             value: matcher.hit(&element.value),
             address: matcher.hit(address_tail(&element.href)),
             conceals: matcher.hit(&element.conceals),
+            beyond: glimpses.get(&*element.href).copied(),
             row_index,
             row: pick(&rows, row_index),
             section: pick(&sections, element.section),
@@ -262,6 +265,7 @@ fn prior(snapshot: &Snapshot, memory: &Memory, candidate: &Candidate) -> f32 {
     };
     kind + place
         + f32::from(in_last_form)
+        + f32::from(candidate.beyond.is_some_and(|beyond| beyond.found().any()))
         + 2.0 * f32::from(element.is(State::FOCUSED) || element.is(State::INVALID))
         + 1.5 * f32::from(last.is_some() && memory.is_new(candidate.identity))
         - 0.4 * f32::from(element.is(State::OFF_SCREEN))

@@ -44,6 +44,22 @@ pub fn stem(lowercase: &str) -> u64 {
     hash(stem_text(lowercase))
 }
 
+/// Two long words that differ by one letter, or by two that changed places.
+pub fn is_respelt(a: &str, b: &str) -> bool {
+    let is_long = |word: &str| word.len() >= 6 && word.bytes().all(|c| c.is_ascii_lowercase());
+    a.len().abs_diff(b.len()) <= 1
+        && a.bytes().next() == b.bytes().next()
+        && is_long(a)
+        && is_long(b)
+        && strsim::osa_distance(a, b) == 1
+}
+
+/// One word begins or ends with the other: `classrooms` and `rooms`.
+pub fn is_compounded(a: &str, b: &str) -> bool {
+    let (part, whole) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    part.len() >= 4 && whole.len() >= part.len() + 2 && (whole.starts_with(part) || whole.ends_with(part))
+}
+
 const ORDINALS: [&str; 10] =
     ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"];
 const CARDINALS: [&str; 10] = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];

@@ -70,6 +70,7 @@ pub enum Stopped {
 #[derive(Debug, Default)]
 pub struct State {
     pub disconnected: bool,
+    pub is_asking: bool,
     /// In the order that they were opened. The session is on the last that it follows.
     pub tabs: Vec<OwnTab>,
     /// The session of each frame that has its own process.

@@ -11,6 +11,7 @@ use chromiumoxide::cdp::js_protocol::runtime::{
 };
 use futures::future::join_all;
 use katai_core::Ref;
+use katai_core::glimpse::Glimpse;
 use katai_page::wire::{Observation, Request, Survey};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -31,6 +32,8 @@ const LARGE_GROUP: usize = 40;
 const GROUP_SAMPLE: usize = 10;
 /// How many closed shadow roots deep one observation looks.
 const CLOSED_DEPTH_LIMIT: usize = 4;
+const GLIMPSE_MILLISECONDS: u32 = 1000;
+const GLIMPSE_CHARACTERS: u32 = 300_000;
 
 pub struct World {
     link: Link,
@@ -130,6 +133,21 @@ impl World {
         let init = json!({"method": request.method, "headers": request.headers, "credentials": credentials});
         let arguments = [json!(request.url), init, body.into()].map(value).into();
         thrown(self.link.page(&self.session, call_on(&self.module, function, arguments, true)).await?).map(drop)
+    }
+
+    /// Fetches a page of the same origin as the browser's own prefetching would. None of its scripts or images load.
+    pub async fn glimpse(&self, url: &str) -> Result<Glimpse> {
+        let function = "async function (url, milliseconds, characters) {
+            const headers = { accept: 'text/html', purpose: 'prefetch', 'x-sec-purpose': 'prefetch' };
+            const response = await fetch(url, { mode: 'same-origin', headers, signal: AbortSignal.timeout(milliseconds) });
+            if (!response.ok || !response.headers.get('content-type')?.includes('html')) return response.body?.cancel();
+            return this.glimpse(new DOMParser().parseFromString((await response.text()).slice(0, characters), 'text/html'));
+        }";
+        let arguments = [json!(url), json!(GLIMPSE_MILLISECONDS), json!(GLIMPSE_CHARACTERS)].map(value).into();
+        let call =
+            CallFunctionOnParams { await_promise: Some(true), ..call_on(&self.module, function, arguments, true) };
+        let answer = field(&thrown(self.link.page(&self.session, call).await?)?, "/result/value")?;
+        serde_json::from_str(&answer).map_err(|error| Error::PageModule(error.to_string()))
     }
 
     /// The remote object of a listed element.

@@ -2,6 +2,7 @@
 
 pub mod action;
 pub mod diff;
+pub mod glimpse;
 pub mod laya;
 pub mod policy;
 pub mod snapshot;

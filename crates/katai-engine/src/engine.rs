@@ -4,9 +4,10 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use katai_core::glimpse::Glimpse;
 use katai_core::laya::Format;
 use katai_core::systemone::{Request, Response, Usage};
-use katai_core::{Action, Decision, Ref, Snapshot};
+use katai_core::{Action, Decision, Element, Ref, Snapshot};
 use serde::Serialize;
 
 use crate::browser_step::BrowserStep;
@@ -155,6 +156,15 @@ impl Episode {
             typing.for_each(|action| action.text = action.target.and_then(|field| texts.get(&field).cloned()));
         }
         Ok(decision)
+    }
+
+    /// The links whose pages could change this decision. A Laya checkpoint cannot use them.
+    pub fn leads<'a>(&self, page: &'a Snapshot, decision: &Decision) -> Vec<&'a Element> {
+        if self.laya.is_some() { Vec::new() } else { self.builtin.leads(page, decision) }
+    }
+
+    pub fn glimpse(&mut self, page: &Snapshot, link: &Element, glimpse: &Glimpse) {
+        self.builtin.glimpse(page, link, glimpse);
     }
 
     /// What the model read when it decided on `snapshot`, which must have been its last decision.

@@ -4,9 +4,10 @@ use std::path::Path;
 use std::{fs, io};
 
 /// From the workspace's root. Of `katai-core`, only what the module uses.
-const INPUTS: [&str; 7] = [
+const INPUTS: [&str; 8] = [
     "crates/katai-page/Cargo.toml",
     "crates/katai-page/src",
+    "crates/katai-core/src/glimpse.rs",
     "crates/katai-core/src/snapshot.rs",
     "crates/katai-core/src/laya/offer.rs",
     "crates/katai-core/src/laya/target.rs",

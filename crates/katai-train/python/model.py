@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-FACTS = 512
+FACTS = 576
 RELATIONS = 256
 OPERATIONS = 14
 OWN_WORDS = 8

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use katai_core::glimpse::Glimpse;
 use katai_core::{Action, Operation, Ref, Snapshot};
 use serde::Deserialize;
 
@@ -23,6 +24,9 @@ pub struct Turn {
     pub valueless: Vec<Ref>,
     /// A wrong action that the player proposed, whether or not it was taken.
     pub error: Option<Action>,
+    /// What reading ahead through some of the links would show. It is empty for a page that the sketch leaves blank.
+    #[serde(default)]
+    pub glimpses: Vec<(Ref, Glimpse)>,
 }
 
 /// Two links to one address are the same action.

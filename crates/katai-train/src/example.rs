@@ -30,6 +30,11 @@ pub fn examples(
         if let Some(previous) = index.checked_sub(1).map(|index| &episode.turns[index]) {
             briefer.record(&previous.snapshot, &previous.taken, &turn.snapshot);
         }
+        for (link, glimpse) in turn.glimpses.iter().filter_map(|(id, it)| Some((turn.snapshot.element(*id)?, it))) {
+            if briefer.could_glimpse(&turn.snapshot, link) {
+                briefer.glimpse(&turn.snapshot, link, glimpse);
+            }
+        }
         examples.push(example(&mut briefer, turn, limit));
         if let Some(stuck) = (index > 0 && is_stuck()).then(|| dead_end(turn)).flatten() {
             examples.push(example(&mut briefer, &stuck, limit));
@@ -90,5 +95,5 @@ fn dead_end(turn: &Turn) -> Option<Turn> {
         _ => None,
     });
     let right = looks.chain([Operation::Blocked, Operation::Back].map(Action::new)).collect();
-    Some(Turn { snapshot, right, taken: turn.taken.clone(), valueless: Vec::new(), error: None })
+    Some(Turn { snapshot, right, taken: turn.taken.clone(), valueless: Vec::new(), error: None, glimpses: Vec::new() })
 }

@@ -3,6 +3,7 @@
 mod corpus;
 mod episode;
 mod example;
+mod glimpse;
 mod noise;
 mod pattern;
 mod replay;

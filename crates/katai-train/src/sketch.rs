@@ -2,6 +2,7 @@
 
 mod aim;
 mod expert;
+mod glimpse;
 mod map;
 mod parse;
 mod play;
@@ -27,7 +28,7 @@ use self::syntax::{Sketch, Task, Verb, Wording};
 use crate::corpus::Corpus;
 use crate::episode::Episode;
 
-const IMPOSSIBLE_SHARE: f32 = 0.035;
+const IMPOSSIBLE_SHARE: f32 = 0.045;
 const SECOND_TASK_SHARE: f32 = 0.1;
 const BURIED_SHARE: f32 = 0.35;
 const RUNS_FOR_SCENERY: u64 = 8;

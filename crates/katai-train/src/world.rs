@@ -10,7 +10,7 @@ use katai_engine::{Engine, EngineOptions};
 use crate::corpus::Corpus;
 use crate::episode::Episode;
 use crate::sketch::{App, Player};
-use crate::{noise, scenery, sim};
+use crate::{glimpse, noise, scenery, sim};
 
 #[derive(Args)]
 pub struct Sources {
@@ -67,6 +67,7 @@ impl World {
         let mut episode = app.episode(&self.corpus, rng.u64(..), pupil.map_or(Player::Careless, Player::Pupil))?;
         let other_site = self.corpus.draw_app(&mut rng).and_then(|pages| rng.choice(pages));
         noise::roughen(&mut episode, other_site, &mut rng);
+        glimpse::furnish(&mut episode, &self.corpus, &mut rng);
         Some(episode)
     }
 }

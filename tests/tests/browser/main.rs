@@ -2,6 +2,7 @@
 
 mod faults;
 mod gate;
+mod glimpse;
 mod hard_pages;
 mod input;
 mod module;

@@ -190,3 +190,16 @@ async fn a_ref_is_never_given_to_another_node() {
     assert_eq!((page.snapshot.status, page.snapshot.can_go_back), (Some(200), false));
     page.close().await;
 }
+
+#[tokio::test]
+async fn a_field_is_named_by_its_own_label_whichever_side_that_is_on() {
+    let page = Page::of(
+        "<form><div><input><div>Year</div></div><div><input><div>Director</div></div></form>
+        <table><tr><td>Weight<td><input> kg</table>
+        <form><div>Phone</div><div><input placeholder=555-0100><small>Optional</small></div></form>",
+    )
+    .await;
+    let names: Vec<&str> = page.snapshot.elements.iter().filter(|it| it.is_typeable()).map(|it| &*it.name).collect();
+    assert_eq!(names, ["Year", "Director", "Weight", "Phone"]);
+    page.close().await;
+}

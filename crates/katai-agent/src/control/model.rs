@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use katai_core::{Action, Decision, Snapshot};
+use katai_core::glimpse::Glimpse;
+use katai_core::{Action, Decision, Element, Snapshot};
 use katai_engine::{Engine, EngineOptions, Episode, Progress, Reading, checkpoints};
 
 use super::board::Board;
@@ -162,6 +163,14 @@ impl Decider for Pursuit {
         *self.latest.opinion() =
             Opinion { checkpoint, decision: decision.clone(), took, reading, took_with_reading: started.elapsed() };
         Ok(decision)
+    }
+
+    fn leads<'a>(&self, page: &'a Snapshot, decision: &Decision) -> Vec<&'a Element> {
+        self.episode.leads(page, decision)
+    }
+
+    fn glimpse(&mut self, page: &Snapshot, link: &Element, glimpse: &Glimpse) {
+        self.episode.glimpse(page, link, glimpse);
     }
 
     fn record(&mut self, before: &Snapshot, action: &Action, after: &Snapshot) {

@@ -1,7 +1,7 @@
 use katai_core::Role;
 
 use super::*;
-use crate::testing::{click, control, page, submit};
+use crate::testing::{click, control, field, page, submit};
 
 fn showing(text: &str) -> Snapshot {
     let buttons = [(1, "Next"), (2, "More"), (3, "Delete account")].map(|(id, name)| control(id, Role::Button, name));
@@ -39,6 +39,25 @@ fn recovery_never_deletes_or_sends_on_a_long_shot() {
         assert!(pick(&guard, &page, &[(click(1), 0.8), (risky.clone(), 0.2)]).is_err());
         assert_eq!(pick(&guard, &page, &[(click(1), 0.7), (risky, 0.2), (click(2), 0.1)]).unwrap(), click(2));
     }
+}
+
+#[test]
+fn a_doubtful_field_that_the_goal_leaves_blank_is_passed_over() {
+    let form = page("", &[field(1, "Version", ""), control(2, Role::Button, "More")]);
+    let blank = Action::on(Operation::TypeText, form.elements[0].id);
+    let choices = |probability| [(blank.clone(), probability), (click(2), 0.1)];
+    assert_eq!(pick(&Guard::new(false), &form, &choices(0.4)).unwrap(), click(2));
+    assert_eq!(pick(&Guard::new(false), &form, &choices(0.9)).unwrap(), blank);
+    assert_eq!(pick(&Guard::new(true), &form, &choices(0.4)).unwrap(), blank);
+}
+
+#[test]
+fn an_unsent_form_is_sent_when_that_is_the_one_thing_left() {
+    let (mut guard, page) = (Guard::default(), showing("a"));
+    guard.doubted(&page, &Doubt::Unsent("City".into())).unwrap();
+    let done = (Action::new(Operation::Done), 0.8);
+    assert_eq!(pick(&guard, &page, &[done.clone(), (click(4), 0.15), (click(2), 0.05)]).unwrap(), click(4));
+    assert_eq!(pick(&guard, &page, &[done, (click(4), 0.11), (click(2), 0.09)]).unwrap(), click(2));
 }
 
 #[test]

@@ -65,6 +65,30 @@ fn a_form_that_was_edited_must_be_sent() {
 }
 
 #[test]
+fn a_preview_sends_nothing_unless_it_is_what_the_goal_wants() {
+    let editor = |value| page("", &[field(1, "City", value), submit(2, "Save"), submit(3, "Show preview")]);
+    let (empty, filled) = (editor(""), editor("Oslo"));
+    let steps = [(typing(1, "Oslo"), &filled), (click(3), &filled)];
+    assert_eq!(doubt_after("Move to Oslo", &empty, &steps), unsent("City"));
+    assert_eq!(doubt_after("Move to Oslo and preview it", &empty, &steps), None);
+}
+
+#[test]
+fn a_button_that_turns_into_a_question_waits_for_its_answer() {
+    let [list, asking] = ["Delete", "Are you sure?"].map(|name| page("", &[control(1, Role::Button, name)]));
+    assert_eq!(doubt_after("Delete it", &list, &[(click(1), &asking)]), Some(Doubt::Unanswered));
+}
+
+#[test]
+fn steps_that_all_changed_nothing_met_no_goal() {
+    let link = Element { href: "https://site.test/away".into(), ..control(1, Role::Link, "Reports") };
+    let still = page("", &[link, submit(2, "Ping")]);
+    assert_eq!(doubt_after("Open the reports", &still, &[(click(1), &still)]), Some(Doubt::NothingChanged));
+    assert_eq!(doubt_after("Ping it", &still, &[(click(2), &still)]), None);
+    assert_eq!(doubt_after("Stay here", &still, &[]), None);
+}
+
+#[test]
 fn a_goal_that_only_fills_in_needs_no_sending() {
     let (empty, filled) = (form(""), form("Oslo"));
     let doubt = |goal| doubt_after(goal, &empty, &[(typing(1, "Oslo"), &filled)]);

@@ -40,6 +40,7 @@ impl Situation<'_> {
         self.history(candidate, &mut sheet);
         self.surroundings(candidate, &mut sheet);
         self.setting(candidate, &mut sheet);
+        self.destination(candidate, &mut sheet);
         sheet.facts
     }
 
@@ -266,7 +267,7 @@ impl Situation<'_> {
     }
 
     /// 0 when the words hold a whole quotation, 1 when they hold part of one.
-    fn quotation(&self, words: Mask) -> Option<usize> {
+    pub(super) fn quotation(&self, words: Mask) -> Option<usize> {
         let goal = &self.matcher.goal;
         let quotes = words.iter().filter_map(|index| goal.words[index].quote.as_ref());
         let missing =

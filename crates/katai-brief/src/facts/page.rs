@@ -60,6 +60,8 @@ impl Situation<'_> {
         };
         sheet.level("names left", left.iter().filter(|&word| is_name(word)).count(), 3);
         sheet.flag("names an entry", (scene.whole_names & left).any());
+        sheet.flag("links were glimpsed", self.shortlist.iter().any(|candidate| candidate.beyond.is_some()));
+        sheet.count("words left beyond", (scene.beyond.found() & (left - scene.anywhere)).count(), 2);
         sheet.facts
     }
 

@@ -81,6 +81,9 @@ impl Situation<'_> {
             ("cues a control", scene.cued),
             ("cued a step", memory.steps.iter().map(|step| step.name.cued).collect()),
             ("negated", goal.negated()),
+            ("beyond a link", scene.beyond.found()),
+            ("names a field beyond a link", scene.beyond.fields),
+            ("anywhere", scene.anywhere),
         ] {
             sheet.flag(name, words.has(index));
         }

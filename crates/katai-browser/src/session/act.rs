@@ -76,6 +76,7 @@ impl Session {
         if !self.latest.as_ref().is_some_and(|latest| Arc::ptr_eq(latest, &snapshot)) {
             return Ok(Outcome::Stopped(Obstacle::Stale));
         }
+        self.link.update(|state| state.is_asking = false);
         let result = self.carry_out(&snapshot, &action, manoeuvre).await;
         self.link.update(|state| {
             state.acting = false;

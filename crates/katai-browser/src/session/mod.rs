@@ -3,6 +3,7 @@
 mod act;
 mod attend;
 mod content;
+mod glimpse;
 mod loan;
 mod logs;
 mod manoeuvre;

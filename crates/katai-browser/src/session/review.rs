@@ -23,7 +23,15 @@ pub(super) enum Again {
 impl Session {
     pub(super) async fn ask(&self, approval: Approval) -> Result<(), Obstacle> {
         let Some(approver) = &self.options.approver else { return Err(Obstacle::NeedsApproval(approval)) };
-        if approver(approval.clone()).await { Ok(()) } else { Err(Obstacle::Declined(approval)) }
+        self.link.update(|state| state.is_asking = true);
+        let is_approved = approver(approval.clone()).await;
+        self.link.update(|state| state.is_asking = false);
+        if is_approved { Ok(()) } else { Err(Obstacle::Declined(approval)) }
+    }
+
+    /// Whether the last action was cut off while it waited for the user's word.
+    pub fn was_left_asking(&self) -> bool {
+        self.link.state().is_asking
     }
 
     /// Asks about the page's `confirm()`. The page is blocked meanwhile, and losing the debugger never answers OK.

@@ -2,18 +2,22 @@
 
 mod network;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use katai_brief::{Briefer, GoalError, Lexicon, Offer, SHORTLIST};
-use katai_core::{Action, Choice, Decision, Operation, Ref, Snapshot};
+use katai_brief::{Briefer, GoalError, LEADS, Lexicon, Offer, SHORTLIST};
+use katai_core::glimpse::Glimpse;
+use katai_core::{Action, Choice, Decision, Element, Operation, Ref, Snapshot};
 
 use self::network::{Network, Reading};
 use crate::softmax::softmax;
 use crate::{Error, Result};
 
 static WEIGHTS: &[u8] = include_bytes!("../../weights/builtin.safetensors");
+
+const SURE: f32 = 0.85;
+const LEAST_LEAD: f32 = 0.003;
 
 #[derive(Clone)]
 pub struct Builtin {
@@ -70,6 +74,26 @@ impl BuiltinEpisode {
             Choice { action, probability: probability as f32 }
         };
         Ok(Decision::new(brief.offers.iter().zip(softmax(&logits, 1.0)).map(choose).collect()))
+    }
+
+    /// The links to read ahead through before trusting this decision: none when it is sure of a step.
+    pub fn leads<'a>(&self, page: &'a Snapshot, decision: &Decision) -> Vec<&'a Element> {
+        let is_sure = |best: &Choice| best.probability >= SURE && best.action.operation != Operation::Blocked;
+        let Some(briefer) = self.briefer.as_ref().ok().filter(|_| !decision.choices.first().is_some_and(is_sure))
+        else {
+            return Vec::new();
+        };
+        let clicks = decision.choices.iter().take_while(|choice| choice.probability >= LEAST_LEAD);
+        let clicks = clicks.filter(|choice| choice.action.operation == Operation::Click);
+        let mut addresses = HashSet::new();
+        let links = clicks.filter_map(|choice| page.element(choice.action.target?));
+        links.filter(|link| briefer.could_glimpse(page, link) && addresses.insert(&link.href)).take(LEADS).collect()
+    }
+
+    pub fn glimpse(&mut self, page: &Snapshot, link: &Element, glimpse: &Glimpse) {
+        if let Ok(briefer) = &mut self.briefer {
+            briefer.glimpse(page, link, glimpse);
+        }
     }
 
     pub fn reading(&mut self, snapshot: &Snapshot) -> Result<crate::Reading> {

@@ -8,6 +8,7 @@ mod context;
 mod describe;
 mod dom;
 mod forms;
+mod glimpse;
 mod hit;
 mod hover;
 mod layout;
@@ -92,6 +93,11 @@ impl Page {
     #[wasm_bindgen(constructor)]
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// The `Glimpse` of another document.
+    pub fn glimpse(&self, document: &web_sys::Node) -> Result<String, JsError> {
+        json(glimpse::read(document))
     }
 
     /// Answers a [`Request`].

@@ -93,14 +93,27 @@ fn unlabelled(tree: &Tree, roles: &Roles, id: Id, role: Role) -> Option<String> 
     if role.is_toggle() {
         return beside(tree, roles, id, true).or_else(|| beside(tree, roles, id, false));
     }
-    let Some(placeholder) = placeholder(tree, id) else {
-        return tree[id].get(Attr::Title).or_else(|| beside(tree, roles, id, false));
-    };
+    let nearby = || beside(tree, roles, id, is_labelled_after(tree, roles, id));
+    let Some(placeholder) = placeholder(tree, id) else { return tree[id].get(Attr::Title).or_else(nearby) };
+    // A sample value names nothing.
+    if !placeholder.contains(char::is_alphabetic) {
+        return tree[id].get(Attr::Title).or_else(nearby).or(Some(placeholder));
+    }
     // A placeholder says more than text that merely happens to come before the field.
     let is_marked_up =
         |text: Id| tree.ancestors(text).take(2).any(|id| matches!(tree[id].tag, Tag::Label | Tag::Td | Tag::Th));
     let label = nearest_text(tree, roles, id, false).filter(|&text| is_marked_up(text));
     label.and_then(|_| beside(tree, roles, id, false)).or(Some(placeholder))
+}
+
+/// Whether the field shares a box with the text after it, and the text before it is not its own.
+fn is_labelled_after(tree: &Tree, roles: &Roles, id: Id) -> bool {
+    let box_of = |text: Id| tree.ancestors(text).take(3).find(|&outer| roles.controls_in(tree, outer) > 0);
+    let is_own = |text: Id| box_of(text).is_some_and(|it| tree.contains(it, id) && roles.controls_in(tree, it) == 1);
+    let is_others = |text: Id| box_of(text).is_some_and(|it| !tree.contains(it, id));
+    let is_label = |text: Id| tree.ancestors(text).take(2).any(|outer| tree[outer].tag == Tag::Label);
+    let Some(after) = nearest_text(tree, roles, id, true).filter(|&text| is_own(text)) else { return false };
+    nearest_text(tree, roles, id, false).is_none_or(|before| is_others(before) || is_label(after) && !is_own(before))
 }
 
 fn placeholder(tree: &Tree, id: Id) -> Option<String> {

@@ -314,6 +314,7 @@ impl Stage {
                 right: beat.right.iter().map(resolve).collect(),
                 valueless: beat.valueless.iter().map(|&id| self.reference(&beat.view, id)).collect(),
                 error: None,
+                glimpses: Vec::new(),
             }
         };
         self.beats.iter().enumerate().map(turn).collect()

@@ -8,6 +8,7 @@ use katai_engine::Engine;
 
 use super::App;
 use super::expert::{Expert, Move};
+use super::glimpse::echoes;
 use super::records::{Records, Row};
 use super::render::View;
 use super::route::UNREACHABLE;
@@ -20,7 +21,7 @@ use crate::wording::{Author, compose, pick};
 
 const LONGEST_RUN: usize = 30;
 const MOST_MISTAKES: usize = 3;
-const SLIP_SHARE: f32 = 0.035;
+const SLIP_SHARE: f32 = 0.05;
 /// A goal that cannot be done is worth this many steps of looking.
 const LOOKS: usize = 3;
 
@@ -154,6 +155,7 @@ impl<'a> Run<'a> {
             let view = self.site.render();
             let moves = self.possible(advice, &view, turns.len())?;
             let right: Vec<Action> = moves.iter().map(|(_, action)| action.clone()).collect();
+            let glimpses = self.site.glimpses(&view, &self.expert.goal, &right, &mut self.rng);
             let attempt = match (&mut pupil, player) {
                 (Some(pupil), _) => {
                     turns.last().inspect(|turn| pupil.record(&turn.snapshot, &turn.taken, &view.snapshot));
@@ -180,7 +182,7 @@ impl<'a> Run<'a> {
                 action.clone()
             };
             let (is_over, valueless) = (taken.operation.ends_run(), self.valueless(&view, &right));
-            turns.push(Turn { snapshot: view.snapshot, right, taken, valueless, error });
+            turns.push(Turn { snapshot: view.snapshot, right, taken, valueless, error, glimpses });
             if is_over {
                 return Ok(Episode { goal: self.expert.goal, turns });
             }
@@ -209,9 +211,7 @@ impl<'a> Run<'a> {
 
     /// A tempting action: mostly one whose name shares a word with the goal.
     fn slip(&mut self, view: &View) -> Option<Action> {
-        let goal = self.expert.goal.to_lowercase();
-        let echoes =
-            |element: &&&Element| element.name.to_lowercase().split(' ').any(|it| it.len() > 3 && goal.contains(it));
+        let echoes = |element: &&&Element| echoes(element, &self.expert.goal);
         let controls: Vec<&Element> = view.snapshot.elements.iter().filter(|it| it.role.is_control()).collect();
         let close: Vec<&Element> = controls.iter().filter(echoes).copied().collect();
         let pool = if close.is_empty() || self.rng.f32() < 0.4 { controls } else { close };
