@@ -4,6 +4,7 @@ mod bench;
 mod dist;
 mod lint;
 mod model;
+mod release;
 mod setup;
 mod shell;
 
@@ -31,6 +32,8 @@ enum Task {
     Lint,
     /// Rebuild the generated files that the crates embed
     Dist(dist::Args),
+    /// Pack the binary, its completions and its licences for this platform
+    Release(release::Args),
     /// Rebuild the built-in model's data and weights from a seed
     Model(model::Args),
     /// Measure speed
@@ -53,6 +56,7 @@ fn main() -> Result<()> {
         Task::Test { args } => test(&args),
         Task::Lint => lint::run(),
         Task::Dist(args) => dist::run(args),
+        Task::Release(args) => release::run(args),
         Task::Model(args) => model::run(args),
         Task::Bench(args) => bench::run(args),
         Task::GpuKit => bench::engine::gpu_kit(),

@@ -1,4 +1,4 @@
-//! `decide`, `verify`, `models` and `doctor`.
+//! `decide`, `verify`, `models`, `doctor` and `completions`.
 
 use katai_tests::command::{Katai, example};
 
@@ -29,4 +29,14 @@ fn doctor_passes_here_and_prints_the_fix_for_what_is_wrong() {
     let ill = Katai::new(&["doctor"]).env("KATAI_CHROME", "./no-chrome").env("MAX_STEPS", "many").finish();
     assert_eq!((ill.status.code(), ill.stdout.matches("Fix").count()), (Some(1), 2), "{}", ill.stdout);
     assert!(ill.stdout.contains("set KATAI_CHROME") && ill.stdout.contains("MAX_STEPS"));
+}
+
+#[test]
+fn bash_completes_commands_and_their_options() {
+    let script = Katai::new(&["completions", "bash"]).finish().stdout;
+    let probe = "COMP_WORDS=(katai run --allow); COMP_CWORD=2; _katai katai --allow run; echo ${COMPREPLY[@]}";
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("probe"), format!("{script}\n{probe}")).unwrap();
+    let output = std::process::Command::new("bash").arg(folder.path().join("probe")).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), "--allow-domain");
 }

@@ -29,6 +29,22 @@ Examples:
   katai decide examples/request.json
   katai decide - --checkpoint v19s --repeat 5 < request.json";
 
+const COMPLETIONS_EXAMPLES: &str = "\
+Examples:
+  katai completions bash > ~/.local/share/bash-completion/completions/katai
+  katai completions zsh > ~/.zfunc/_katai
+  katai completions fish > ~/.config/fish/completions/katai.fish";
+
+const VERIFY_EXAMPLES: &str = "\
+Examples:
+  katai verify
+  katai verify --checkpoint v19s --device cuda";
+
+const CHROME_EXAMPLES: &str = "\
+Examples:
+  katai chrome --profile work
+  katai run - \"Open the latest invoice\" --cdp-url http://127.0.0.1:9222";
+
 /// Carries out a plain-language goal in Chrome, with a small model that runs on this machine.
 #[derive(Parser)]
 #[command(name = "katai", version, after_help = EXAMPLES, max_term_width = 110)]
@@ -46,6 +62,7 @@ pub enum Command {
     #[command(after_help = DECIDE_EXAMPLES)]
     Decide(DecideArgs),
     /// Check that a model gives the known answers to a sample
+    #[command(after_help = VERIFY_EXAMPLES)]
     Verify(ModelArgs),
     /// Watch and steer runs in a web page, and see why each step was chosen
     Console(Box<crate::web::ConsoleArgs>),
@@ -64,15 +81,25 @@ pub enum Command {
     /// Read one page as Markdown, JSON, a snapshot or a picture
     #[command(after_help = crate::fetch::EXAMPLES)]
     Fetch(Box<crate::fetch::FetchArgs>),
+    /// Show a task in the browser, and keep it as a workflow
+    #[command(after_help = crate::teach::EXAMPLES)]
+    Teach(Box<crate::teach::TeachArgs>),
+    /// List, run and share workflows, which repeat a task without a model
+    #[command(after_help = crate::flow::EXAMPLES)]
+    Flow(crate::flow::FlowArgs),
     /// Answer SystemOne requests over HTTP
     #[command(after_help = crate::server::EXAMPLES)]
     Server(crate::server::ServerArgs),
     /// List the models
     Models,
     /// Start a Chrome to attach to with --cdp-url
+    #[command(after_help = CHROME_EXAMPLES)]
     Chrome(ChromeArgs),
     /// Check this machine, and say how to fix what is wrong
     Doctor,
+    /// Print a shell's completions
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args, Debug, Default, PartialEq)]
@@ -111,6 +138,9 @@ pub struct RunArgs {
     /// Write a journal, screenshots and report.html to this folder
     #[arg(long, value_name = "DIR")]
     pub record: Option<PathBuf>,
+    /// Once the goal is met, keep the run as a workflow whose parameters are the goal's values
+    #[arg(long, value_name = "NAME")]
+    pub save_as: Option<String>,
     #[command(flatten)]
     pub policy: PolicyArgs,
     #[command(flatten)]

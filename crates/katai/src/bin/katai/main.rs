@@ -7,6 +7,7 @@ mod env_file;
 mod extension;
 mod failure;
 mod fetch;
+mod flow;
 mod mcp;
 mod model;
 mod prompt;
@@ -16,12 +17,13 @@ mod settings;
 mod setup;
 mod signals;
 mod tab;
+mod teach;
 mod terminal;
 mod web;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use katai::Report;
 
 use crate::args::{Cli, Command};
@@ -60,11 +62,21 @@ async fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Setup(args) => setup::command(&args),
         Command::Tab(args) => tab::command(args).await,
         Command::Fetch(args) => fetch::command(args).await,
+        Command::Teach(args) => teach::command(args).await,
+        Command::Flow(args) => flow::command(args).await,
         Command::Server(args) => server::command(args, &Settings::load()?).await,
         Command::Models => model::list(),
         Command::Chrome(args) => chrome::command(&args, &Settings::load()?).await,
         Command::Doctor => doctor::command().await,
+        Command::Completions { shell } => completions(shell),
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<ExitCode, Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "katai", &mut script);
+    terminal::print(&String::from_utf8_lossy(&script))?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Whoever asked for JSON gets it for a usage error too.

@@ -1,0 +1,61 @@
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        # The oldest Ubuntu on offer, so that the binary needs an old glibc.
+        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, windows-latest]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup update stable --no-self-update
+      - run: cargo xtask release
+      - run: target/release/katai verify
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.runner }}
+          path: target/archives/katai-*
+
+  build-cuda:
+    runs-on: ubuntu-22.04
+    container: nvidia/cuda:13.0.1-devel-ubuntu22.04
+    env:
+      # There is no GPU to ask. Kernels for this capability also run on later ones.
+      CUDA_COMPUTE_CAP: "80"
+    steps:
+      - run: apt-get update && apt-get install --yes --no-install-recommends ca-certificates curl git
+      - uses: actions/checkout@v4
+      - uses: dtolnay/rust-toolchain@stable
+      # The stub stands in for the driver while the binary writes its completions.
+      - run: ln -s /usr/local/cuda/lib64/stubs/libcuda.so /usr/lib/libcuda.so.1
+      - run: cargo xtask release --cuda
+      - uses: actions/upload-artifact@v4
+        with:
+          name: cuda
+          path: target/archives/katai-*
+
+  publish:
+    if: github.ref_type == 'tag'
+    needs: [build, build-cuda]
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - run: sha256sum katai-* > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --draft --generate-notes katai-* SHA256SUMS
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
