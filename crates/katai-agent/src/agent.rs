@@ -1,5 +1,6 @@
 //! The loop: observe, predict, act.
 
+mod setback;
 mod steer;
 
 use std::sync::Arc;
@@ -98,7 +99,7 @@ impl Agent {
         self.act(prediction).await
     }
 
-    /// Chooses the next step and touches nothing. Once the run has ended, it answers with that ending for good.
+    /// Chooses the next step and changes nothing. Once the run has ended, it answers with that ending for good.
     pub async fn predict(&mut self) -> Result<Prediction, Ending> {
         self.ending.clone().map_or(Ok(()), Err)?;
         loop {

@@ -66,6 +66,13 @@ pub enum Ending {
     NeedsApproval(Box<Approval>),
     #[error(transparent)]
     NeedsHuman(Challenge),
+    /// These three end a workflow: at a step that the page does not allow, at its check, and before a sending.
+    #[error("{0}")]
+    Lost(String),
+    #[error("{0}")]
+    Unmet(String),
+    #[error("approval is needed before the next sending, as {0}")]
+    Unapproved(&'static str),
     #[error(transparent)]
     Failed(Arc<Error>),
 }
@@ -78,10 +85,11 @@ impl Ending {
             | Self::Looping(_)
             | Self::MissingValue { .. }
             | Self::WrongValue { .. }
+            | Self::Lost(_)
             | Self::Obstructed(_) => Status::Blocked,
-            Self::Unconfirmed(_) => Status::Unconfirmed,
+            Self::Unconfirmed(_) | Self::Unmet(_) => Status::Unconfirmed,
             Self::MaxSteps(_) => Status::MaxSteps,
-            Self::NeedsApproval(_) => Status::NeedsApproval,
+            Self::NeedsApproval(_) | Self::Unapproved(_) => Status::NeedsApproval,
             Self::NeedsHuman(_) => Status::NeedsHuman,
             Self::Failed(_) => Status::Error,
         }

@@ -165,7 +165,7 @@ impl Frames {
     }
 }
 
-fn resolve_addresses(snapshot: &mut Snapshot, base: &str, url: &str) {
+pub fn resolve_addresses(snapshot: &mut Snapshot, base: &str, url: &str) {
     let Ok(mut base) = Url::parse(base) else { return };
     base.set_fragment(None);
     let resolve = |address: &mut String| {

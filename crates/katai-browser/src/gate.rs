@@ -4,6 +4,7 @@
 mod forecast;
 mod purpose;
 mod request;
+mod writes;
 
 use std::collections::HashSet;
 

@@ -23,8 +23,8 @@ use crate::listeners::Listeners;
 
 pub const HOOK: &str = include_str!("hook.js");
 /// Each evaluates to a new `Page`; the first to null where the page's CSP forbids WASM.
-const WASM: &str = include_str!("generated/page.wasm.js");
-const TWIN: &str = include_str!("generated/page.twin.js");
+pub const WASM: &str = include_str!("generated/page.wasm.js");
+pub const TWIN: &str = include_str!("generated/page.twin.js");
 
 /// How many newly listening nodes one observation fetches. The rest are known only by their markup and cursor.
 const NEW_LISTENER_LIMIT: usize = 5000;

@@ -129,7 +129,8 @@ impl Move {
         let is_bare_password = element.input == InputKind::Password && Secrets::names(&text).next().is_none();
         let value = if is_bare_password && deed.types() { "{{password}}".into() } else { text };
         let searches = page.form_of(element).map_or(element.role == Role::Searchbox, |form| form.searches);
-        let submits = element.form.is_some() && (deed == Deed::Enter || deed == Deed::Click && element.is(State::SUBMITS));
+        let submits =
+            element.form.is_some() && (deed == Deed::Enter || deed == Deed::Click && element.is(State::SUBMITS));
         // A box in a list, with no form around it, takes effect at once.
         let is_live = deed.ticks() && element.form.is_none() && element.row.is_some() && element.region == Region::Main;
         let sends = commits(page, action) || *wrote && !searches || is_live;

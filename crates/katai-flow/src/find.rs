@@ -67,8 +67,12 @@ impl<'a> Search<'a> {
         let in_sight = pool.iter().min_by_key(|(element, _)| element.is(State::OFF_SCREEN));
         match (in_sight, self.target.place) {
             (None, _) => Found::Nothing,
-            (_, Some((at, of))) if of == pool.len() && (1..=of).contains(&at) => Found::One(pool[at - 1].0, pool[at - 1].1),
-            (Some(&(one, means)), _) if pool.iter().all(|(other, _)| is_as_good(self.page, one, other)) => Found::One(one, means),
+            (_, Some((at, of))) if of == pool.len() && (1..=of).contains(&at) => {
+                Found::One(pool[at - 1].0, pool[at - 1].1)
+            }
+            (Some(&(one, means)), _) if pool.iter().all(|(other, _)| is_as_good(self.page, one, other)) => {
+                Found::One(one, means)
+            }
             _ => Found::Several(pool.into_iter().map(|(element, _)| element).collect()),
         }
     }
@@ -92,7 +96,8 @@ impl<'a> Search<'a> {
     }
 
     pub fn is_named(&self, element: &Element) -> bool {
-        let is_bare_value = || self.target.name.parameters().any(|name| self.is(&Template::parameter(name), &element.name));
+        let is_bare_value =
+            || self.target.name.parameters().any(|name| self.is(&Template::parameter(name), &element.name));
         // Nameless controls differ only in their hints.
         let is_told = !self.target.name.is_empty() || self.target.hint.is_empty() || self.has_hint(element);
         (self.name.matches(&element.name) || is_bare_value())
@@ -139,7 +144,9 @@ impl<'a> Search<'a> {
         let is_in_form = || self.target.form.is_empty() || self.has_form(element);
         let is_field = self.step.deed.edits() || element.input != InputKind::None;
         match means {
-            Means::Link => self.has_link(element) && (self.target.link.is_exact() || is_in_context() && self.is_on_its_page()),
+            Means::Link => {
+                self.has_link(element) && (self.target.link.is_exact() || is_in_context() && self.is_on_its_page())
+            }
             // Radio buttons share their field name.
             Means::Hint if element.role == Role::Radio => false,
             Means::Hint => {
@@ -148,7 +155,8 @@ impl<'a> Search<'a> {
             Means::Place => {
                 // A lone button with nothing to send may have turned from "Start" into "Stop".
                 let has_purpose = || {
-                    let is_filled = |it: &Element| it.form == element.form && (it.is_typeable() || it.role == Role::Select);
+                    let is_filled =
+                        |it: &Element| it.form == element.form && (it.is_typeable() || it.role == Role::Select);
                     self.page.elements.iter().any(is_filled) || self.form_words().iter().any(|word| is_grave(word))
                 };
                 let is_nameless = self.target.name.is_empty() && element.name.is_empty();

@@ -75,9 +75,10 @@ impl Workflow {
     pub(crate) fn patterns_mut(&mut self) -> impl Iterator<Item = &mut Template> {
         let Check { url, shows, gone, confirms } = &mut self.check;
         let steps = self.steps.iter_mut().flat_map(|step| {
-            let target = step.target.iter_mut().flat_map(|Target { name, hint, row, section, link, form, .. }| {
-                [name, hint, row, section, link, form]
-            });
+            let target = step
+                .target
+                .iter_mut()
+                .flat_map(|Target { name, hint, row, section, link, form, .. }| [name, hint, row, section, link, form]);
             target.chain([&mut step.on])
         });
         steps.chain([url, confirms]).chain(shows).chain(gone)

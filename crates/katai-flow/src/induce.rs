@@ -65,7 +65,9 @@ impl Workflow {
         };
         let shows: Vec<_> = expect.texts.iter().map(|text| general(Template::literal(text), Style::Name)).collect();
         // The check sees no host.
-        let path = |url: &String| url.split_once("://").map_or(url.clone(), |it| it.1.split_once('/').unwrap_or_default().1.into());
+        let path = |url: &String| {
+            url.split_once("://").map_or(url.clone(), |it| it.1.split_once('/').unwrap_or_default().1.into())
+        };
         let url = expect.url.as_ref().map(|url| general(format!("*{}*", path(url)).into(), Style::Address));
         self.check.url = url.unwrap_or(self.check.url);
         self.check.shows.extend(shows);
@@ -176,7 +178,10 @@ impl Inducer<'_> {
             link: if is_alike(|it| &it.link) { address(|it| &it.link) } else { Template::default() },
             form: if is_alike(|it| &it.form) { address(|it| &it.form) } else { Template::default() },
             only: column.0.iter().all(|it| if row_counts { it.seen.only_in_row } else { it.target().only }),
-            place: newest.target().place.filter(|_| column.0.iter().all(|it| it.target().place == newest.target().place)),
+            place: newest
+                .target()
+                .place
+                .filter(|_| column.0.iter().all(|it| it.target().place == newest.target().place)),
             name,
             row,
             section,
@@ -186,7 +191,8 @@ impl Inducer<'_> {
     fn own_name(&mut self, column: &Column, names: &[String], sends: bool) -> Template {
         let (newest, links) = (column.newest(), column.of_target(|it| &it.link));
         let Target { role, region, name, section, .. } = newest.target();
-        let is_command = matches!(role, Role::Button | Role::Tab) || *region != Region::Main && *region != Region::Popup;
+        let is_command =
+            matches!(role, Role::Button | Role::Tab) || *region != Region::Main && *region != Region::Popup;
         let uncounted: Vec<_> = names.iter().filter_map(|name| without_count(name)).collect();
         if is_command && uncounted.len() == names.len() && all_same(&uncounted) {
             return [Part::Text(format!("{}(", uncounted[0])), Part::Any, Part::Text(")".into())].into_iter().collect();
@@ -195,7 +201,8 @@ impl Inducer<'_> {
             return name.clone();
         }
         // In a goal, a quoted button or field is where to act, and no value.
-        let is_value = !is_command && !newest.deed.fills() && (!newest.deed.ticks() || newest.sends || *role == Role::Radio);
+        let is_value =
+            !is_command && !newest.deed.fills() && (!newest.deed.ticks() || newest.sends || *role == Role::Radio);
         let label = if *role == Role::Radio { section.text() } else { String::new() };
         let template = self.name(names, if label.is_empty() { "item" } else { &label }, is_value);
         match template.parts() {
@@ -220,7 +227,8 @@ impl Inducer<'_> {
             None if all_same(texts) => return templates[0].clone(),
             None => between_separators(texts),
         };
-        let parameter = self.values.add(label, ParameterKind::Choice, "The name that the page gives the", values.clone());
+        let parameter =
+            self.values.add(label, ParameterKind::Choice, "The name that the page gives the", values.clone());
         templates[0].replace(&values[0], &parameter.parts()[0], Style::Name)
     }
 
@@ -228,7 +236,8 @@ impl Inducer<'_> {
     fn given(&self, text: &str) -> Option<String> {
         let goal = self.goal.filter(|_| self.values.is_single())?;
         let mut quoted = katai_brief::quotations(goal).map(|(_, inner)| &goal[inner]);
-        let is_named = || goal.find(text).is_some_and(|at| at > 0) && mentions(goal, text) && text != text.to_lowercase();
+        let is_named =
+            || goal.find(text).is_some_and(|at| at > 0) && mentions(goal, text) && text != text.to_lowercase();
         quoted.find(|value| mentions(text, value)).or_else(|| is_named().then_some(text)).map(Into::into)
     }
 
@@ -255,7 +264,8 @@ impl Inducer<'_> {
         let decode = |value: &String| percent_encoding::percent_decode_str(value).decode_utf8_lossy().into_owned();
         let values: Vec<_> = values.iter().map(decode).collect();
         let about = "The part of the address that names the";
-        let page = self.values.reuse(&values).unwrap_or_else(|| self.values.add("page", ParameterKind::Text, about, values));
+        let page =
+            self.values.reuse(&values).unwrap_or_else(|| self.values.add("page", ParameterKind::Text, about, values));
         [Part::Text(origin + &head)].into_iter().chain(page.parts().to_vec()).chain([Part::Text(tail)]).collect()
     }
 }

@@ -9,6 +9,7 @@ mod file;
 mod find;
 mod format;
 mod induce;
+mod library;
 mod replay;
 mod schema;
 mod share;

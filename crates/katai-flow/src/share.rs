@@ -40,7 +40,8 @@ impl Workflow {
         private.retain(|value| value.chars().count() >= SHORTEST_TELLING && !matches!(&**value, "true" | "false"));
         private.sort_by_key(|value| std::cmp::Reverse(value.len()));
         let scrub = |template: &Template| {
-            let unknown = private.iter().fold(template.clone(), |it, value| it.replace(value, &Part::Any, Style::Address));
+            let unknown =
+                private.iter().fold(template.clone(), |it, value| it.replace(value, &Part::Any, Style::Address));
             loosen(&unknown.map_text(|text| Template::replacing(text, emails(text), &Part::Any)), is_personal)
         };
         shared.patterns_mut().for_each(|pattern| *pattern = scrub(pattern));

@@ -27,3 +27,4 @@ pub use katai_engine::{
     Device, Engine, EngineOptions, Episode, Error as EngineError, Hub, Kernel, Listing, ModelInfo, Precision, Remote,
     checkpoints,
 };
+pub use katai_flow as flow;

@@ -17,17 +17,17 @@ impl Prediction {
 }
 
 impl Agent {
-    pub(crate) fn session(&mut self) -> &mut Session {
+    pub fn session(&mut self) -> &mut Session {
         &mut self.session
     }
 
     /// The page may have changed while the run was paused.
-    pub(crate) async fn look_again(&mut self) -> Result<(), Ending> {
+    pub async fn look_again(&mut self) -> Result<(), Ending> {
         Ok(self.observe().await?)
     }
 
     /// The model found no step, but the person may.
-    pub(crate) fn reopen(&mut self) {
+    pub fn reopen(&mut self) {
         self.ending = None;
     }
 

@@ -34,11 +34,13 @@ pub fn align(demonstrations: &[Demonstration]) -> Result<Alignment> {
     let partners: Vec<Vec<_>> = demonstrations.iter().map(partners).collect();
     let places: Vec<Vec<usize>> =
         (0..newest.len()).filter_map(|at| partners.iter().map(|partners| partners[at]).collect()).collect();
+    let places = corrected(demonstrations, &places);
     if places.is_empty() {
         return Err(Error::Unlike("they have no step in common".into()));
     }
     let kept = |demonstration: usize, at| places.iter().position(|place| place[demonstration] == at);
-    let detours: Vec<_> = demonstrations.iter().enumerate().map(|(index, it)| detours(it, |at| kept(index, at))).collect();
+    let detours: Vec<_> =
+        demonstrations.iter().enumerate().map(|(index, it)| detours(it, |at| kept(index, at))).collect();
     let is_needed = |(next, _): &&(Option<usize>, &Move)| detours.iter().all(|own| own.iter().any(|it| it.0 == *next));
     if let Some((_, first)) = detours[detours.len() - 1].iter().find(is_needed) {
         return Err(Error::Unlike(format!("they take different ways from this step on: {}", first.step())));
@@ -61,6 +63,25 @@ pub fn align(demonstrations: &[Demonstration]) -> Result<Alignment> {
     }
     let last = (0..demonstrations.len()).map(|index| places.iter().map(|it| it[index]).max().unwrap_or(0)).collect();
     Ok(Alignment { columns, last, dropped: strays.map(|stray| stray.step().to_string()).collect() })
+}
+
+/// A field that was filled in again, with only other fields and strays in between, counts once, with its last value.
+fn corrected(demonstrations: &[Demonstration], places: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let last_try = |(index, &at): (usize, &usize)| {
+        let moves = &demonstrations[index].moves;
+        let goes_on = |&later: &usize| {
+            !moves[later].sends && (moves[later].deed.edits() || places.iter().all(|place| place[index] != later))
+        };
+        let replaces = |&later: &usize| {
+            let (then, now) = (&moves[at], &moves[later]);
+            matches!(then.deed, Deed::Type | Deed::Select) && !then.sends && now.deed == then.deed && now.is_on(then)
+        };
+        (at + 1..moves.len()).take_while(goes_on).filter(replaces).last().unwrap_or(at)
+    };
+    let mut places: Vec<Vec<_>> = places.iter().map(|it| it.iter().enumerate().map(last_try).collect()).collect();
+    places.sort_by_key(|place| place.last().copied());
+    places.dedup_by_key(|place| place.last().copied());
+    places
 }
 
 /// The stretches of stray moves that sent something or led to the page of the next step. Each comes as the index of
@@ -125,8 +146,15 @@ fn likeness(a: &Move, b: &Move) -> u32 {
         _ if one.role != other.role && !is_field => 0,
         _ if one.name == other.name => SAME + u32::from(a.is_on(b)),
         _ if !one.link.is_empty() && one.link == other.link => SAME,
-        _ if is_field && one.hint == other.hint && (!one.hint.is_empty() || a.seen.only_in_row && one.form.is_empty()) => {
-            if one.hint.is_empty() { SIBLINGS } else { RENAMED }
+        _ if is_field
+            && one.hint == other.hint
+            && (!one.hint.is_empty() || a.seen.only_in_row && one.form.is_empty()) =>
+        {
+            if one.hint.is_empty() {
+                SIBLINGS
+            } else {
+                RENAMED
+            }
         }
         _ if a.deed == Deed::Enter => SIBLINGS,
         _ if is_field || one.region != other.region || a.sends != b.sends || a.submits && one.row.is_empty() => 0,

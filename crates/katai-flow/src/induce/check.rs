@@ -13,10 +13,12 @@ pub fn induce(demonstrations: &[Demonstration], alignment: &Alignment, values: &
     let those = |holds: fn(&Scene, &Scene, &str) -> bool| -> Vec<Template> {
         // A site writes numbers and dates in its own way.
         let is_quoted = |it: &Known| {
-            let is_words = matches!(it.parameter.kind, ParameterKind::Text | ParameterKind::Email | ParameterKind::Choice);
+            let is_words =
+                matches!(it.parameter.kind, ParameterKind::Text | ParameterKind::Email | ParameterKind::Choice);
             is_words && it.is_telling() && it.parameter.default.is_none()
         };
-        let always = |it: &Known| scenes.iter().zip(&it.values).all(|((before, after), value)| holds(before, after, value));
+        let always =
+            |it: &Known| scenes.iter().zip(&it.values).all(|((before, after), value)| holds(before, after, value));
         values.known.iter().filter(|(_, it)| is_quoted(it) && always(it)).map(|it| Template::parameter(it.0)).collect()
     };
     let mut check = Check { url: address(demonstrations, &scenes, values, steps), ..Check::default() };
@@ -26,7 +28,8 @@ pub fn induce(demonstrations: &[Demonstration], alignment: &Alignment, values: &
     }
     let stays = scenes.iter().all(|(before, after)| before.address == after.address);
     if stays && steps.iter().any(|step| step.sends) {
-        check.gone = those(|_, after, value| after.lacks.iter().any(|name| name == value) && !mentions(&after.text, value));
+        check.gone =
+            those(|_, after, value| after.lacks.iter().any(|name| name == value) && !mentions(&after.text, value));
         if check.shows.is_empty() && check.gone.is_empty() {
             check.confirms = confirmation(&scenes).map(Template::literal).unwrap_or_default();
         }
@@ -52,7 +55,8 @@ fn new_notices<'a>(before: &'a Scene, after: &'a Scene) -> impl Iterator<Item = 
 /// The longest stretch without a number that the site answered every demonstration with.
 fn confirmation<'a>(scenes: &[(&'a Scene, &'a Scene)]) -> Option<&'a str> {
     let stretches = new_notices(scenes[0].0, scenes[0].1).flat_map(|notice| notice.split(char::is_numeric));
-    let is_shared = |text: &&str| scenes.iter().all(|(before, after)| new_notices(before, after).any(|it| it.contains(text)));
+    let is_shared =
+        |text: &&str| scenes.iter().all(|(before, after)| new_notices(before, after).any(|it| it.contains(text)));
     let worded = stretches.map(|text| text.trim_matches(|c: char| !c.is_alphabetic())).filter(|text| !text.is_empty());
     worded.filter(is_shared).max_by_key(|text| text.len())
 }

@@ -52,7 +52,8 @@ impl Values {
         let name = fresh_name(label, &kind.to_string(), &self.known);
         let newest = values.last().cloned();
         let (default, example) = if !self.is_single() && all_same(&values) { (newest, None) } else { (None, newest) };
-        let description = if about.ends_with(" the") { format!("{about} {label}") } else { format!("{about} “{label}”") };
+        let description =
+            if about.ends_with(" the") { format!("{about} {label}") } else { format!("{about} “{label}”") };
         self.known.insert(name.clone(), Known { parameter: Parameter { kind, description, default, example }, values });
         Template::parameter(&name)
     }
@@ -80,9 +81,11 @@ impl Values {
         known.sort_by_key(|(_, it)| std::cmp::Reverse(it.values[0].len()));
         for (name, Known { parameter, values }) in known {
             // An account called "admin" has nothing to do with the folder of that name.
-            let is_chance = parameter.default.is_some() && style == Style::Address || all_same(texts) && !all_same(values);
+            let is_chance =
+                parameter.default.is_some() && style == Style::Address || all_same(texts) && !all_same(values);
             let part = Part::Parameter(name.clone());
-            let with: Vec<_> = templates.iter().zip(values).map(|(it, value)| it.replace(value, &part, style)).collect();
+            let with: Vec<_> =
+                templates.iter().zip(values).map(|(it, value)| it.replace(value, &part, style)).collect();
             if !is_chance && with.iter().all(|it| it.parts().contains(&part)) {
                 templates = with;
             }

@@ -29,7 +29,8 @@ pub async fn unmet(
     for expected in check.shows.iter().chain(Some(&check.confirms).filter(|_| !is_confirmed)) {
         for text in expected.stretches(arguments) {
             // A site may render markup, or set a value's punctuation in its own way.
-            let is_on_screen = [&page.title, &page.text].iter().any(|it| !occurrences(it, &text, Style::Address).is_empty());
+            let is_on_screen =
+                [&page.title, &page.text].iter().any(|it| !occurrences(it, &text, Style::Address).is_empty());
             if !text.trim().is_empty() && !is_on_screen && !session.contains_text(&text).await? {
                 return Ok(Some(format!("the page does not show “{}”", text.trim())));
             }

@@ -160,7 +160,8 @@ impl<'a> Player<'a> {
         self.field = step.deed.types().then_some(element.id);
         self.entered.extend(action.text.map(|text| (element.name.clone(), text)));
         // A list that is drawn anew may give the box to another row.
-        let is_unmoved = |now: &Element| (&now.name, self.agent.page().row_of(now)) == (&element.name, page.row_of(element));
+        let is_unmoved =
+            |now: &Element| (&now.name, self.agent.page().row_of(now)) == (&element.name, page.row_of(element));
         let now = self.agent.page().element(element.id).filter(|now| is_unmoved(now));
         match now.zip(tick).filter(|(now, tick)| now.is(State::CHECKED) != *tick && !step.sends) {
             Some(_) => Err(self.lost(index, "the box did not change")),
@@ -249,7 +250,9 @@ impl<'a> Player<'a> {
         let rules = match (&self.run.sending, &self.rules.approver) {
             (Sending::DryRun, _) => return Err(Ending::NeedsApproval(approval.into())),
             (Sending::Approved(_), _) if is_previewed => self.approving(&approval.destination),
-            (Sending::Approved(_), _) if !had_sent => return Err(Ending::Unapproved("the approval is for another preview")),
+            (Sending::Approved(_), _) if !had_sent => {
+                return Err(Ending::Unapproved("the approval is for another preview"));
+            }
             (_, None) if self.has_guessed => return Err(Ending::Unapproved("the model repaired an earlier step")),
             (_, Some(ask)) if self.has_guessed => match ask(approval.clone()).await {
                 true => self.approving(&approval.destination),

@@ -33,7 +33,8 @@ impl Preview {
         let mut fields = sends.fields.clone();
         fields.sort();
         let bound = json!([run.workflow, run.arguments, run.start, index, Approval { fields, ..sends.clone() }]);
-        let approval = Sha256::digest(bound.to_string())[..APPROVAL_BYTES].iter().map(|it| format!("{it:02x}")).collect();
+        let approval =
+            Sha256::digest(bound.to_string())[..APPROVAL_BYTES].iter().map(|it| format!("{it:02x}")).collect();
         Self { step: index + 1, sends, then: later[..count].iter().map(describe).collect(), approval }
     }
 }

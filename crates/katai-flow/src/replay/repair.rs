@@ -81,8 +81,10 @@ pub(super) async fn guess(run: &Run, step: &Step, page: &Arc<Snapshot>) -> Resul
     }
     let (mut episode, seen) = (engine.begin(&goal(step, target, &run.arguments)), page.clone());
     let decided = tokio::task::spawn_blocking(move || episode.decide(&seen)).await;
-    let decision = decided.map_err(|panic| AgentError::Model(panic.into()))?.map_err(|it| AgentError::Model(it.into()))?;
-    let others = run.workflow.steps.iter().filter_map(|it| Some(Search::new(page, it, it.target.as_ref()?, &run.arguments)));
+    let decision =
+        decided.map_err(|panic| AgentError::Model(panic.into()))?.map_err(|it| AgentError::Model(it.into()))?;
+    let others =
+        run.workflow.steps.iter().filter_map(|it| Some(Search::new(page, it, it.target.as_ref()?, &run.arguments)));
     let others: Vec<_> = others.collect();
     let is_free = |element: &&Element| {
         let is_taken = others.iter().any(|other| other.suits(element) && other.is_named(element));
@@ -124,7 +126,11 @@ pub(super) fn renewed(target: &Target, page: &Snapshot, element: &Element, argum
         if now.parameters().eq(then.parameters()) { now } else { then.clone() }
     };
     let context = |then: &Template, now: &Template| {
-        if then.is_empty() || now.is_empty() || then.parameters().next().is_some() { then.clone() } else { words(then, now) }
+        if then.is_empty() || now.is_empty() || then.parameters().next().is_some() {
+            then.clone()
+        } else {
+            words(then, now)
+        }
     };
     let address = |then: &Template, now: &Template| match then.pattern(arguments, Style::Address).matches(&now.text()) {
         true => then.clone(),

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use katai::browser::{Browser, Options, Policy, Session, Tab};
 use katai::{
-    Agent, AgentError, Ending, Engine, EngineError, EngineOptions, Events, Expect, Recorder, Remote, Report, Snapshot,
+    Agent, AgentError, Ending, Engine, EngineError, EngineOptions, Events, Expect, Llm, Recorder, Remote, Report, Snapshot,
     Status, Task, address,
 };
 use katai_tools::Kind;
@@ -15,9 +15,10 @@ use serde_json::{Value, json};
 
 use crate::args::{PolicyArgs, RunArgs};
 use crate::failure::{BAD_INPUT, Failure};
-use crate::settings::{API_KEY, Settings};
+use crate::settings::Settings;
+use crate::teach::Saving;
 use crate::terminal::{self, StepTree};
-use crate::{fetch, prompt, signals};
+use crate::{fetch, har, prompt, signals};
 
 /// Everything that a run needs, checked before anything is started.
 struct Setup {
@@ -29,6 +30,7 @@ struct Setup {
     decider: Option<Remote>,
     task: Task,
     read: Option<Kind>,
+    saving: Option<Saving>,
 }
 
 pub async fn command(args: Box<RunArgs>) -> Result<ExitCode, Failure> {
@@ -69,8 +71,7 @@ impl Setup {
         let settings = Settings::load()?;
         let url = (args.start != "-").then(|| address(&args.start)).transpose()?;
         let browser = browser(args, &settings)?;
-        let key = || settings.parsed::<katai_http::Key>(&[API_KEY]).map(|key| key.map(|key| key.reveal().to_owned()));
-        let decider = args.decider.as_ref().map(|url| Ok::<_, Failure>(Remote::new(url, key()?)?)).transpose()?;
+        let decider = args.decider.as_deref().map(|url| settings.decider(url)).transpose()?;
         // Beside a decider, only the built-in model is needed, to say what to type.
         let engine = if decider.is_some() { EngineOptions::default() } else { settings.engine(&args.model)? };
 
@@ -81,6 +82,7 @@ impl Setup {
         task.llm = settings.llm()?;
         task.helper = prompt::helper();
         task.events = events.clone();
+        let saving = args.save_as.as_ref().map(|name| Saving::new(name, &task, args.read, &settings)).transpose()?;
 
         let defaults = Options::default();
         let options = Options {
@@ -88,22 +90,18 @@ impl Setup {
             approver: prompt::approver(),
             timeout: settings.page_timeout()?.unwrap_or(defaults.timeout),
             secrets: prompt::secrets(task.goal(), &settings)?,
+            har: args.har.open(&browser)?,
             ..defaults
         };
         let recorder = args.record.as_deref().map(Recorder::create).transpose()?;
         terminal::banner(&task.shown_goal());
-        if let Some(llm) = &task.llm {
-            terminal::say(&format!("Page text goes to the LLM {} at {}", llm.model, llm.base_url));
-        }
-        if let Some(decider) = &decider {
-            terminal::say(&format!("Page text goes to the decider at {}", decider.url()));
-        }
+        name_readers(task.llm.as_ref(), decider.as_ref());
         if let Some(recorder) = recorder {
             terminal::say(&format!("Recording to {}", recorder.report_path().display()));
             events.subscribe(recorder);
         }
         events.subscribe(StepTree::new(task.max_steps));
-        Ok(Self { url, browser, options, engine, decider, task, read: args.read })
+        Ok(Self { url, browser, options, engine, decider, task, read: args.read, saving })
     }
 
     async fn run(self) -> Result<(Report, Option<Value>, ExitCode), Failure> {
@@ -120,20 +118,28 @@ impl Setup {
                 if let Some(session) = session {
                     session.close().await;
                 }
-                return Err(failure);
+                return Err(har::finish(&self.options).err().map_or(failure, Failure::fault));
             }
         };
         let episode = match self.decider {
             Some(decider) => engine.begin_with(decider, self.task.goal()),
             None => engine.begin(self.task.goal()),
         };
-        let mut agent = Agent::new(session.expect("a page was opened"), page, episode, self.task)?;
+        let (session, start) = (session.expect("a page was opened"), self.url.unwrap_or_else(|| page.url.clone()));
+        let mut agent = match &self.saving {
+            Some(saving) => Agent::new(session, page, saving.witness.watching(episode), self.task),
+            None => Agent::new(session, page, episode, self.task),
+        }?;
         let ending = tokio::select! {
             ending = agent.run() => ending,
             signal = interrupted => AgentError::Interrupted(signal).into(),
         };
         let refused = is_bad_input(&ending);
+        let end = agent.page().clone();
         let (mut session, mut report) = agent.conclude(ending);
+        if let Some(saving) = self.saving.filter(|_| report.ok) {
+            saving.save(&start, end);
+        }
         let reading = match self.read.filter(|_| report.ok) {
             Some(kind) => fetch::read(&mut session, kind).await.map(Some),
             None => Ok(None),
@@ -144,6 +150,7 @@ impl Setup {
             (report.ok, report.status, report.reason) = (false, Status::Error, Some(reason));
             None
         });
+        har::conclude(&self.options, &mut report);
         let exit_code = if refused { BAD_INPUT } else { report.status.exit_code() };
         Ok((report, reading, exit_code.into()))
     }
@@ -161,6 +168,16 @@ impl Setup {
         };
         terminal::ready("Page", if page.title.is_empty() { &page.url } else { &page.title }, started.elapsed());
         Ok(page)
+    }
+}
+
+/// Says which other machines are sent the text of pages.
+pub fn name_readers(llm: Option<&Llm>, decider: Option<&Remote>) {
+    if let Some(llm) = llm {
+        terminal::say(&format!("Page text goes to the LLM {} at {}", llm.model, llm.base_url));
+    }
+    if let Some(decider) = decider {
+        terminal::say(&format!("Page text goes to the decider at {}", decider.url()));
     }
 }
 
