@@ -141,7 +141,7 @@ class Model(nn.Module):
     def hide_words(self, ids: Tensor) -> Tensor:
         """Hide a word all through an example, so that the model follows matches and does not learn apps by heart."""
         rolls = torch.rand(len(ids), WORD_BUCKETS, device=ids.device).gather(1, ids.flatten(1) % WORD_BUCKETS)
-        shares = torch.where(ids < GRAMMAR_WORDS, 0.03, torch.where(ids < self.shape.tuned_words, 0.17, 0.4))
+        shares = torch.where(ids < GRAMMAR_WORDS, 0.02, torch.where(ids < self.shape.tuned_words, 0.09, 0.25))
         hidden = ids.masked_fill((rolls.view_as(ids) < shares) & (ids > 0), UNKNOWN_WORD)
         # The text around a control differs most from site to site.
         hidden[..., OWN_WORDS:] *= torch.rand_like(ids[..., :1], dtype=torch.float) > 0.3

@@ -12,6 +12,9 @@ use super::script::{Order, Script};
 use super::site::{Key, OFF, ON, Site};
 use super::syntax::{Flag, Kind, Verb};
 
+/// How seldom a dropdown may start with the value that the goal asks for.
+const PRESET_ONE_IN: usize = 4;
+
 /// A right action, before the page is drawn.
 #[derive(Clone)]
 pub struct Move {
@@ -255,7 +258,7 @@ impl Expert {
         if moves.is_empty() { later.unwrap_or(Ok(moves)) } else { Ok(moves) }
     }
 
-    /// Sees to it that the field can take the order's value, and that a box does not have it from the start.
+    /// Sees to it that the field can take the order's value, and that a box or dropdown does not have it from the start.
     fn unsettle(&self, site: &mut Site, key: Key, order: &Order) -> Result<(), String> {
         let kind = site.sketch.controls[key.control].kind;
         let is_offered = || site.options(key).iter().any(|option| option.eq_ignore_ascii_case(&order.value));
@@ -267,6 +270,11 @@ impl Expert {
             };
             let option = site.records.get(variable, *record).filter(|it| it.eq_ignore_ascii_case(&order.value));
             site.added_options.push((key.control, option.unwrap_or(&order.value).to_owned()));
+        } else if matches!(kind, Kind::Select | Kind::Combo) && !self.goal.len().is_multiple_of(PRESET_ONE_IN) {
+            let other = site.options(key).into_iter().find(|option| !option.eq_ignore_ascii_case(&order.value));
+            if let Some(other) = other.filter(|_| site.value(key).eq_ignore_ascii_case(&order.value)) {
+                site.presets.entry(key).or_insert(other);
+            }
         } else if matches!(kind, Kind::Checkbox | Kind::Switch)
             && self.script.orders.iter().filter(|it| it.verb == Verb::Set).count() == 1
         {
