@@ -35,7 +35,7 @@ globalThis.listening ??= (() => {
   /** The listed element that an event is for, with the page around it. */
   function sight(/** @type {Event} */ event) {
     const path = event.composedPath().filter((node) => node instanceof Element);
-    const nodes = path.flatMap((node) => (node instanceof HTMLLabelElement && node.control ? [node, node.control] : [node]));
+    const nodes = path.flatMap((node) => (node instanceof HTMLLabelElement ? [node, node.control] : [node]));
     let { observation, listed } = observe();
     const isPlain = (/** @type {Element} */ node) => ["text", "heading"].includes(listed.get(node).role);
     const known = nodes.filter((node) => listed.has(node));
@@ -83,7 +83,10 @@ globalThis.listening ??= (() => {
     pointerdown: (/** @type {PointerEvent} */ event) => event.button === 0 && press(event),
     dblclick: () => presses[0] && presses[0] === presses[1] && report({ kind: "double" }),
     click: () => report({ kind: "released" }),
-    beforeinput: (/** @type {InputEvent} */ event) => beginTyping(event, true),
+    beforeinput(/** @type {InputEvent} */ event) {
+      const isEnter = event.inputType === "insertLineBreak" && event.composedPath()[0] instanceof HTMLInputElement;
+      if (!isEnter) beginTyping(event, true);
+    },
     input(/** @type {Event} */ event) {
       const node = event.composedPath()[0];
       if (node instanceof HTMLSelectElement) {
@@ -112,8 +115,10 @@ globalThis.listening ??= (() => {
       }
     },
     // Masks and rich editors change the text themselves, with no input event.
-    keyup: (/** @type {KeyboardEvent} */ event) =>
-      event.composedPath()[0] === field && event.key !== "Enter" ? keepText() : event.key === "Enter" && report({ kind: "released" }),
+    keyup(/** @type {KeyboardEvent} */ event) {
+      if (event.composedPath()[0] === field) keepText();
+      else if (event.key === "Enter") report({ kind: "released" });
+    },
   };
   for (const [type, handle] of Object.entries(handlers)) {
     addEventListener(type, (event) => event.isTrusted && handle(event), { capture: true, signal: listening.signal });

@@ -126,6 +126,9 @@ impl Move {
         let element = action.target.map_or_else(focused, |id| page.element(id))?;
         let deed = deed_of(action.operation, element)?;
         let text = action.text.clone().unwrap_or_default();
+        if deed == Deed::Append && text.is_empty() {
+            return None;
+        }
         let is_bare_password = element.input == InputKind::Password && Secrets::names(&text).next().is_none();
         let value = if is_bare_password && deed.types() { "{{password}}".into() } else { text };
         let searches = page.form_of(element).map_or(element.role == Role::Searchbox, |form| form.searches);
@@ -148,8 +151,10 @@ impl Move {
     /// Whether both have the same element for their target.
     pub fn is_on(&self, other: &Self) -> bool {
         let (a, b) = (self.target(), other.target());
-        (&a.name, &a.row, &a.section, &a.form, a.place) == (&b.name, &b.row, &b.section, &b.form, b.place)
-            && (a.hint == b.hint || !self.seen.has_namesakes)
+        // A field's row can change with its value.
+        let is_alone = !self.seen.has_namesakes && !other.seen.has_namesakes && self.deed.fills();
+        (&a.name, &a.form) == (&b.name, &b.form)
+            && (is_alone || (&a.row, &a.section, &a.hint, a.place) == (&b.row, &b.section, &b.hint, b.place))
     }
 
     /// As it was done, with no parameter.

@@ -159,8 +159,9 @@ impl<'a> Search<'a> {
                         |it: &Element| it.form == element.form && (it.is_typeable() || it.role == Role::Select);
                     self.page.elements.iter().any(is_filled) || self.form_words().iter().any(|word| is_grave(word))
                 };
-                let is_nameless = self.target.name.is_empty() && element.name.is_empty();
+                let is_nameless = element.name.is_empty();
                 self.target.only
+                    && is_nameless == self.target.name.is_empty()
                     && (is_field || is_nameless || element.is(State::SUBMITS) && has_purpose())
                     && is_in_context()
                     && is_in_form()
@@ -218,7 +219,10 @@ impl<'a> Search<'a> {
         let Some(last) = hint.split_whitespace().next_back() else { return false };
         let is_identifier = last.contains('_') || last.chars().skip(1).any(char::is_uppercase);
         let is_field = self.step.deed.edits() && element.form.is_some();
+        // A hint leaves out what the label already says.
+        let is_in_label = is_field && element.hint.is_empty() && element.name.contains(last);
         self.is(&self.target.hint, &element.hint)
+            || is_in_label
             || (is_field || is_identifier) && element.hint.split_whitespace().next_back() == Some(last)
     }
 

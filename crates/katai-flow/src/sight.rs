@@ -25,11 +25,14 @@ pub fn sight(page: &Snapshot, element: &Element) -> Sighting {
     let twins: Vec<_> = namesakes.iter().filter(|other| looks(other) == looks(element)).collect();
     let differs = |other: &&Element| !is_as_good(page, element, other);
     let place = twins.iter().position(|twin| twin.id == element.id).map(|at| (at + 1, twins.len()));
+    // A heading that its namesakes share tells it from none of them.
+    let shares_section = |other: &&Element| differs(other) && page.section_of(other) == page.section_of(element);
+    let section = if namesakes.iter().any(shares_section) { "" } else { page.section_of(element) };
     let target = Target {
         role: element.role,
         name: Template::literal(&element.name),
         row: Template::literal(row_name(page, element)),
-        section: Template::literal(page.section_of(element)),
+        section: Template::literal(section),
         region: element.region,
         hint: Template::literal(&element.hint),
         link: Template::literal(&link_of(element)),
@@ -60,10 +63,13 @@ pub fn is_as_good(page: &Snapshot, one: &Element, other: &Element) -> bool {
         || is_twin && searches(one) && searches(other) && form_of(page, one) == form_of(page, other)
 }
 
-/// Whether its row, or else its form, has no other of its kind. What is in no form counts as one form.
+/// Whether its row, or else its form, has no other of its kind. What is in no form counts as one form. A
+/// nameless control is a kind of its own.
 pub fn is_only(page: &Snapshot, element: &Element, in_row: bool) -> bool {
     let kind = |it: &Element| (it.role, it.is(State::SUBMITS), if in_row { it.row } else { it.form });
-    page.elements.iter().all(|other| kind(other) != kind(element) || is_as_good(page, element, other))
+    let is_rival =
+        |other: &&Element| kind(other) == kind(element) && (other.name.is_empty() || !element.name.is_empty());
+    page.elements.iter().filter(is_rival).all(|other| is_as_good(page, element, other))
 }
 
 pub fn can_name_a_row(element: &Element) -> bool {

@@ -36,6 +36,10 @@ enum Subject {
     Console,
     /// The MCP tools beside agent-browser, Playwright MCP and chrome-devtools-mcp; takes minutes
     Tools,
+    /// 1,000 rows with a SIGKILL in the middle, counted by the site, and their memory; takes minutes
+    Batch,
+    /// Workflows taught on real apps, run with new values and on perturbed pages; takes minutes
+    Workflows,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -50,6 +54,8 @@ pub fn run(args: Args) -> Result<()> {
         Subject::Browser => browser(),
         Subject::Console => console(),
         Subject::Tools => tools(),
+        Subject::Batch => batch(),
+        Subject::Workflows => workflows(),
         Subject::Extension => extension(),
     })
 }
@@ -72,6 +78,17 @@ fn tools() -> Result<()> {
     let peers = crate::shell::root().join("crates/xtask/peers");
     setup::npm_ci(&peers)?;
     crate::shell::tool("node")?.arg(peers.join("bench.mjs")).arg(build_katai()?).arg(rust_docs()?).run()
+}
+
+fn workflows() -> Result<()> {
+    setup::chromium()?;
+    command(crate::shell::root().join("tests/suite/run")).args(["workflows", "--agent"]).arg(build_katai()?).run()
+}
+
+fn batch() -> Result<()> {
+    setup::chromium()?;
+    build_katai()?;
+    command(build("--example", "bench-batch")?).run()
 }
 
 fn console() -> Result<()> {

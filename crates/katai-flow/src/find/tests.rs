@@ -51,6 +51,7 @@ fn a_reworded_target_is_found_by_evidence_and_a_missing_one_is_not_replaced() {
         find(1, page("/add", [field("Road", "street"), field("Town", "e.g. Rome city")])),
         by("Town", Means::Hint)
     );
+    assert_eq!(find(1, page("/add", [field("Road", "street"), field("Home city", "")])), by("Home city", Means::Hint));
     assert_eq!(find(1, page("/add", [field("Street", "street")])), None);
 
     let with = |path, buttons: &[&str]| page(path, buttons.iter().map(|it| submit(it)).chain([field("City", "city")]));

@@ -121,7 +121,7 @@ fn partners(ours: &[Move], theirs: &[Move]) -> Vec<Option<usize>> {
     }
     // A form's fields can be filled in any order.
     for (i, our) in ours.iter().enumerate().filter(|(_, our)| our.deed.edits()) {
-        let is_free = |j: &usize| !partners.contains(&Some(*j)) && likeness(our, &theirs[*j]) >= RENAMED;
+        let is_free = |j: &usize| !partners.contains(&Some(*j)) && likeness(our, &theirs[*j]) > 0;
         partners[i] = partners[i].or_else(|| (0..theirs.len()).rev().find(is_free));
     }
     partners

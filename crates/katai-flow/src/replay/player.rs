@@ -163,7 +163,8 @@ impl<'a> Player<'a> {
         let is_unmoved =
             |now: &Element| (&now.name, self.agent.page().row_of(now)) == (&element.name, page.row_of(element));
         let now = self.agent.page().element(element.id).filter(|now| is_unmoved(now));
-        match now.zip(tick).filter(|(now, tick)| now.is(State::CHECKED) != *tick && !step.sends) {
+        match now.zip(tick).filter(|(now, tick)| now.is(State::CHECKED) != *tick) {
+            Some(_) if step.sends => Err(Ending::Unmet(format!("the box “{}” did not change", element.name))),
             Some(_) => Err(self.lost(index, "the box did not change")),
             None => Ok(true),
         }

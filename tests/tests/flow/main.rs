@@ -1,0 +1,6 @@
+//! Workflows: taught by real input, and replayed in real Chromium.
+#![cfg(unix)]
+
+mod commands;
+mod replay;
+mod teaching;
