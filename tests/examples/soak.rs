@@ -106,7 +106,7 @@ mod soak {
             let victims = running.chrome_processes().into_iter().filter(|(_, command)| is_victim(command));
             victims.for_each(|(pid, _)| signal(pid, number));
         };
-        let is_browser = |command: &str| command.contains("--remote-debugging-port") && !command.contains("--type=");
+        let is_browser = |command: &str| command.contains("--remote-debugging-pipe") && !command.contains("--type=");
         match fault {
             Fault::KilledChrome => hit(is_browser, libc::SIGKILL),
             Fault::FrozenChrome => hit(is_browser, libc::SIGSTOP),

@@ -7,10 +7,12 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use chromiumoxide::detection::{DetectionOptions, default_executable};
+use serde_json::json;
 use tokio::sync::oneshot;
 
 use crate::error::{Error, Result};
 use crate::profile::Profile;
+use crate::transport::{Events, Transport};
 
 const START_LIMIT: Duration = Duration::from_secs(45);
 /// How long a Chrome that was asked to close gets to save its profile.
@@ -44,7 +46,7 @@ pub struct Launch {
     /// A folder that keeps logins between runs, from [`named_profile`](crate::named_profile). Without one, the
     /// profile is thrown away.
     pub profile: Option<PathBuf>,
-    /// The debugging port, on loopback. With 0, any free one.
+    /// The debugging port of [`Chrome::launch`], on loopback. With 0, any free one.
     pub port: u16,
     /// More switches for Chrome's command line.
     pub args: Vec<String>,
@@ -64,10 +66,11 @@ pub fn has_display() -> bool {
 /// A Chrome that Katai started. It ends when this is dropped, and when this process dies in any way.
 pub struct Chrome {
     child: Child,
+    executable: PathBuf,
     socket_url: String,
     headless: bool,
     #[cfg(unix)]
-    _lifeline: unix::Lifeline,
+    lifeline: Option<unix::Lifeline>,
     #[cfg(windows)]
     job: Option<win32job::Job>,
     // Dropped after `Drop::drop` has ended the processes that write to it.
@@ -75,7 +78,42 @@ pub struct Chrome {
 }
 
 impl Chrome {
+    /// With a debugging port, for others to attach to.
     pub async fn launch(options: &Launch) -> Result<Self> {
+        let (mut chrome, address) = Self::spawn(options, true)?;
+        chrome.socket_url = match tokio::time::timeout(START_LIMIT, address).await {
+            Ok(Ok(address)) => address.map_err(|last_words| chrome.failed(last_words))?,
+            _ => return Err(chrome.failed(format!("it opened no debugging port within {} s", START_LIMIT.as_secs()))),
+        };
+        Ok(chrome)
+    }
+
+    /// For one session, with no port.
+    #[cfg(unix)]
+    pub(crate) async fn launch_connected(options: &Launch) -> Result<(Self, impl Transport + use<>, Events)> {
+        let (mut chrome, last_words) = Self::spawn(options, false)?;
+        let unix::Lifeline { writer, reader } = chrome.lifeline.take().expect("it was just attached");
+        let (pipe, events) =
+            crate::pipe::Pipe::over(writer, reader).map_err(|error| chrome.failed(error.to_string()))?;
+        let started = async {
+            match pipe.send(None, "Browser.getVersion".into(), json!({})).await {
+                Ok(_) => Ok(()),
+                Err(_) => Err(last_words.await.ok().and_then(Result::err).unwrap_or_default()),
+            }
+        };
+        let too_slow = |_| Err(format!("it did not answer within {} s", START_LIMIT.as_secs()));
+        tokio::time::timeout(START_LIMIT, started).await.unwrap_or_else(too_slow).map_err(|why| chrome.failed(why))?;
+        Ok((chrome, pipe, events))
+    }
+
+    #[cfg(not(unix))]
+    pub(crate) async fn launch_connected(options: &Launch) -> Result<(Self, impl Transport + use<>, Events)> {
+        let chrome = Self::launch(options).await?;
+        let (socket, events) = crate::WebSocket::connect(&chrome.socket_url).await?;
+        Ok((chrome, socket, events))
+    }
+
+    fn spawn(options: &Launch, has_port: bool) -> Result<(Self, oneshot::Receiver<Result<String, String>>)> {
         let executable = options.executable.clone().map_or_else(find_chrome, Ok)?;
         let failed = |reason: String| Error::Launch { executable: executable.clone(), reason };
         // Given a busy port, Chrome would quietly listen on IPv6 alone.
@@ -88,7 +126,7 @@ impl Chrome {
         let mut command = Command::new(&executable);
         let mut folder = std::ffi::OsString::from("--user-data-dir=");
         folder.push(profile.path());
-        command.args(FLAGS).arg(folder).arg(format!("--remote-debugging-port={}", options.port));
+        command.args(FLAGS).arg(folder).args(has_port.then(|| format!("--remote-debugging-port={}", options.port)));
         if headless {
             command.args(["--headless", "--disable-gpu"]);
         }
@@ -96,31 +134,31 @@ impl Chrome {
             command.env_remove(name);
         }
         #[cfg(unix)]
-        let _lifeline = unix::Lifeline::attach(&mut command).map_err(|error| failed(error.to_string()))?;
+        let lifeline = Some(unix::Lifeline::attach(&mut command).map_err(|error| failed(error.to_string()))?);
         command.args(&options.args).arg("about:blank");
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(|error| failed(error.to_string()))?;
 
         let address = read_address(child.stderr.take().expect("stderr is piped"));
-        let mut chrome = Self {
+        let chrome = Self {
+            #[cfg(windows)]
+            job: Some(job_for(&child).map_err(|error| {
+                child.kill().ok();
+                failed(error.to_string())
+            })?),
             child,
+            executable,
             socket_url: String::new(),
             headless,
             #[cfg(unix)]
-            _lifeline,
-            #[cfg(windows)]
-            job: None,
+            lifeline,
             profile,
         };
-        #[cfg(windows)]
-        {
-            chrome.job = Some(job_for(&chrome.child).map_err(|error| failed(error.to_string()))?);
-        }
-        chrome.socket_url = match tokio::time::timeout(START_LIMIT, address).await {
-            Ok(Ok(address)) => address.map_err(failed)?,
-            _ => return Err(failed(format!("it opened no debugging port within {} s", START_LIMIT.as_secs()))),
-        };
-        Ok(chrome)
+        Ok((chrome, address))
+    }
+
+    fn failed(&self, reason: String) -> Error {
+        Error::Launch { executable: self.executable.clone(), reason }
     }
 
     /// The `ws://` address to attach to.
@@ -148,14 +186,25 @@ impl Chrome {
         }
     }
 
+    /// For a Chrome that another process may own. One that is already closing cannot be reached, which is as good.
+    pub async fn ask_to_close(socket_url: &str) {
+        if let Ok((socket, _events)) = crate::WebSocket::connect(socket_url).await {
+            let asked = socket.send(None, "Browser.close".into(), json!({}));
+            tokio::time::timeout(EXIT_LIMIT, asked).await.ok();
+        }
+    }
+
     /// Ends Chrome, first letting it save a profile that is kept.
-    pub async fn close(mut self) {
-        use crate::Transport;
+    pub async fn close(self) {
+        let socket_url = self.socket_url.clone();
+        self.close_by(Self::ask_to_close(&socket_url)).await;
+    }
+
+    pub(crate) async fn close_by(mut self, asking: impl Future) {
         if !self.profile.is_kept() {
             return;
         }
-        let Ok((socket, _)) = crate::WebSocket::connect(&self.socket_url).await else { return };
-        drop(socket.send(None, "Browser.close".into(), serde_json::json!({})));
+        tokio::time::timeout(EXIT_LIMIT, asking).await.ok();
         let deadline = Instant::now() + EXIT_LIMIT;
         while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
             tokio::time::sleep(Duration::from_millis(10)).await;
@@ -213,9 +262,10 @@ mod unix {
     use std::os::unix::process::CommandExt;
     use std::process::Command;
 
-    /// Chrome's debugging pipe, never used: Chrome quits when it closes, which the kernel does even after SIGKILL.
+    /// Chrome's debugging pipe. Chrome quits when it closes, which the kernel does even after SIGKILL.
     pub struct Lifeline {
-        _ends: (PipeWriter, PipeReader),
+        pub writer: PipeWriter,
+        pub reader: PipeReader,
     }
 
     impl Lifeline {
@@ -241,7 +291,7 @@ mod unix {
             };
             // SAFETY: the closure allocates nothing and makes only async-signal-safe calls.
             unsafe { command.pre_exec(hand_over) };
-            Ok(Self { _ends: (we_write, we_read) })
+            Ok(Self { writer: we_write, reader: we_read })
         }
     }
 

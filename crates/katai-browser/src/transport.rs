@@ -86,6 +86,12 @@ impl Transport for WebSocket {
     }
 }
 
+/// Chrome passes on a page's lone surrogates, which are not valid JSON. Such an event must still be answered when it
+/// is a dialog or a held request.
+pub fn without_lone_surrogates(message: &str) -> String {
+    message.replace("\\ud", "\\u2")
+}
+
 /// Asks a debugging port for its socket's address.
 async fn discover(base: String) -> Result<String, String> {
     #[derive(Deserialize)]
@@ -127,10 +133,9 @@ async fn relay(
                     reply.send(answer).ok();
                 }
                 Some(Ok(Message::Event(event))) => drop(events.send(event)),
-                // Chrome passes on a page's lone surrogates, which are not valid JSON. Such an event must still be
-                // answered when it is a dialog or a held request.
+
                 Some(Err(CdpError::InvalidMessage(text, _))) => {
-                    if let Ok(event) = serde_json::from_str(&text.replace("\\ud", "\\u2")) {
+                    if let Ok(event) = serde_json::from_str(&without_lone_surrogates(&text)) {
                         events.send(event).ok();
                     }
                 }

@@ -62,7 +62,7 @@ impl<S: Simd> Head<'_, S> {
             let (start, end) = (first / KEY_STEP * KEY_STEP, last.next_multiple_of(KEY_STEP));
             for panel in start / S::COLUMNS..end.div_ceil(S::COLUMNS) {
                 let logits = (&mut logits[panel * S::COLUMNS..], padded);
-                tile::<S, S::Encoding>(simd, (&queries, depth), keys.panel(panel), logits);
+                tile::<S, S::Encoding>(simd, (&queries, depth), (keys.panel(panel), &[]), logits);
             }
             for (row, &position) in positions.iter().enumerate() {
                 let logits = &mut logits[row * padded..][..end];
@@ -73,7 +73,7 @@ impl<S: Simd> Head<'_, S> {
             for panel in 0..values.count() {
                 let values = &values.panel(panel)[first * S::COLUMNS..last * S::COLUMNS];
                 let mixed = (&mut mixed[panel * S::COLUMNS..], mixed_stride);
-                tile::<S, Float>(simd, (&logits[first..], padded), values, mixed);
+                tile::<S, Float>(simd, (&logits[first..], padded), (values, &[]), mixed);
             }
             for (row, out) in out.iter_mut().enumerate() {
                 let share = simd.splat(1.0 / totals[row]);

@@ -2,7 +2,7 @@
 
 use super::buffer::Buffer;
 use super::encoding::Encoding;
-use super::product::{MAX_COLUMNS, Panels, TILE_ROWS, tile};
+use super::product::{CACHE_LINE, MAX_COLUMNS, Panels, TILE_ROWS, tile};
 use super::simd::Simd;
 use crate::backend::{Activation, LinearWeights};
 
@@ -72,8 +72,11 @@ impl<S: Simd> Linear<S> {
         let columns = self.scales.chunks_exact(S::COLUMNS).zip(self.biases.chunks_exact(S::COLUMNS));
         for (index, (column_scales, biases)) in columns.enumerate() {
             let panel = self.panels.panel(index);
+            let next = if index + 1 < self.panels.count() { self.panels.panel(index + 1) } else { &[] };
+            let mut upcoming = next.chunks(depth * CACHE_LINE);
             for first in (0..rows).step_by(TILE_ROWS) {
-                tile::<S, S::Encoding>(simd, (&encoded[first * depth..], depth), panel, (&mut sums.0, S::COLUMNS));
+                let weights = (panel, upcoming.next().unwrap_or_default());
+                tile::<S, S::Encoding>(simd, (&encoded[first * depth..], depth), weights, (&mut sums.0, S::COLUMNS));
                 for (row, sums) in (first..first + TILE_ROWS).zip(sums.0.chunks_exact(S::COLUMNS)) {
                     let out = &mut out[row * out_stride + index * width..][..width];
                     Row { sums, scale: row_scales[row], column_scales, biases }.finish::<S, ADD>(

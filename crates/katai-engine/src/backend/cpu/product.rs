@@ -9,6 +9,7 @@ use super::simd::Simd;
 pub const TILE_ROWS: usize = 6;
 /// The widest tile of any instruction set, and a multiple of the others.
 pub const MAX_COLUMNS: usize = 64;
+pub const CACHE_LINE: usize = 16;
 
 /// The right-hand matrix of a product, cut into panels a tile wide and stored in the order that [`tile`] reads.
 pub struct Panels<S> {
@@ -48,11 +49,12 @@ impl<S: Simd> Panels<S> {
 }
 
 /// Multiplies `TILE_ROWS` rows of `left` by a panel, and writes `S::COLUMNS` sums to each row of `out`.
+/// Each step also fetches a cache line of `upcoming`, so that memory is read while the multipliers work.
 #[inline(always)]
 pub fn tile<S: Simd, E: Encoding<S>>(
     simd: S,
     (left, left_stride): (&[f32], usize),
-    panel: &[f32],
+    (panel, upcoming): (&[f32], &[f32]),
     (out, out_stride): (&mut [f32], usize),
 ) {
     let depth = panel.len() / S::COLUMNS;
@@ -61,7 +63,11 @@ pub fn tile<S: Simd, E: Encoding<S>>(
         *row = &left[index * left_stride..][..depth];
     }
     let mut sums = [[simd.splat(0.0); 4]; TILE_ROWS];
+    let mut lines = upcoming.chunks_exact(CACHE_LINE);
     for (step, columns) in panel.chunks_exact(S::COLUMNS).enumerate() {
+        if let Some(line) = lines.next() {
+            simd.prefetch(line);
+        }
         let mut right = [simd.splat(0.0); 4];
         for (vector, right) in right[..S::VECTORS].iter_mut().enumerate() {
             *right = simd.load(&columns[vector * S::LANES..]);

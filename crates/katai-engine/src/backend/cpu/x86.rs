@@ -3,6 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::encoding::{Float, Int16};
+use super::product::CACHE_LINE;
 use super::simd::{IntegerSimd, Simd, intrinsics};
 
 macro_rules! features {
@@ -23,7 +24,7 @@ macro_rules! features {
 
         #[inline(always)]
         fn prefetch(self, values: &[f32]) {
-            for line in values.chunks(16) {
+            for line in values.chunks(CACHE_LINE) {
                 // SAFETY: every x86-64 CPU has this instruction, and it changes no memory.
                 unsafe { _mm_prefetch(line.as_ptr().cast(), _MM_HINT_T1) }
             }
