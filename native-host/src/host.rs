@@ -47,7 +47,8 @@ pub async fn serve(configure: impl FnOnce(&mut Setup) -> Result<(), OpenError>) 
                 controller = setup.take().map(|setup| start(setup, checkpoint, port.clone())).or(controller);
             }
             Ok(Signal::Command { tab, command }) => {
-                let begins = matches!(command, Command::Start { .. });
+                let begins =
+                    matches!(command, Command::Start { .. } | Command::RunWorkflow { .. } | Command::Record { .. });
                 // A goal may wait for its secrets before it opens the tab, and other commands come meanwhile.
                 let before = if begins { front.swap(tab, Ordering::SeqCst) } else { front.load(Ordering::SeqCst) };
                 if let Some(Err(rejection)) = controller.as_ref().map(|controller| controller.send(command)) {

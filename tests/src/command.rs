@@ -150,6 +150,10 @@ pub struct Running {
 }
 
 impl Running {
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn signal(&self, number: libc::c_int) {
         signal(self.child.id(), number);
     }

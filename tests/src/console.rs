@@ -82,7 +82,12 @@ pub struct Viewer {
 impl Viewer {
     pub async fn open(url: &str) -> Self {
         let Browser::Attach { url: socket, .. } = shared_browser().await else { unreachable!() };
-        let browser = DevTools::connect(&socket).await;
+        Self::open_in(&socket, url).await
+    }
+
+    /// In the browser that has this debugging socket.
+    pub async fn open_in(socket: &str, url: &str) -> Self {
+        let browser = DevTools::connect(socket).await;
         let created = browser.send("Target.createTarget", json!({"url": "about:blank", "newWindow": true})).await;
         let target = created["targetId"].as_str().unwrap().to_owned();
         let tab = browser.attach(&target).await;

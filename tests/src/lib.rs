@@ -8,9 +8,12 @@ pub mod console;
 #[cfg(unix)]
 pub mod devtools;
 pub mod fixtures;
+#[cfg(unix)]
+pub mod ledger;
 mod page;
 #[cfg(unix)]
 pub mod panel;
+pub mod shop;
 mod site;
 
 pub use chrome::{launch, shared_browser};

@@ -150,9 +150,13 @@ pub struct Desk {
 
 impl Desk {
     pub async fn start() -> Self {
+        Self::start_with(crate::launch()).await
+    }
+
+    pub async fn start_with(launch: Launch) -> Self {
         let profile = tempfile::tempdir().unwrap();
         let installed = install(profile.path());
-        let chrome = Chrome::launch(&Launch { profile: Some(profile.path().into()), ..crate::launch() }).await.unwrap();
+        let chrome = Chrome::launch(&Launch { profile: Some(profile.path().into()), ..launch }).await.unwrap();
         let browser = DevTools::connect(chrome.socket_url()).await;
         let tab = browser.attach(&browser.await_target("page", "about:blank").await).await;
         Self { panel: Panel::open(&browser, &installed).await, browser, tab, installed, chrome, _profile: profile }

@@ -20,9 +20,10 @@ use self::driver::{Driver, Job};
 use self::model::Models;
 pub use self::state::{
     Ask, Checkpoint, Entry, Loading, Model, Page, PageElement, Phase, Predicted, Question, RunState, RunStatus, Share,
-    Timing, Update, Updates,
+    Timing, Update, Updates, WorkflowRun,
 };
 use crate::error::Error;
+use crate::library::Library;
 use crate::task::{Task, address};
 
 pub type OpenError = Box<dyn std::error::Error + Send + Sync>;
@@ -39,6 +40,8 @@ pub struct Setup {
     pub task: Box<MakeTask>,
     /// The value of a secret that need not be asked for.
     pub secret: Box<FindSecret>,
+    /// The workflows that can be run, and where a recording is kept.
+    pub library: Option<Arc<dyn Library>>,
     /// A step that the model is unsure of asks first.
     pub ask_when_unsure: bool,
     /// The session outlives its run, until a reset, so that the next goal can start where the last one ended.
@@ -57,6 +60,7 @@ impl Setup {
             engine: EngineOptions::default(),
             task: Box::new(Task::new),
             secret: Box::new(|_| None),
+            library: None,
             ask_when_unsure: false,
             keep_session: false,
             inspect: false,
@@ -80,6 +84,7 @@ impl Controller {
     pub fn spawn(setup: Setup) -> Self {
         let (setup, board, page_changed) = (Arc::new(setup), Board::default(), Arc::new(Notify::new()));
         let models = Models::new(setup.engine.clone(), board.clone());
+        list_workflows(&board, &setup);
         let (jobs, queue) = mpsc::unbounded_channel();
         let driver = Driver::new(setup.clone(), board.clone(), models.clone());
         tokio::spawn(driver.serve(queue, page_changed.clone()));
@@ -91,12 +96,23 @@ impl Controller {
         let board = &self.board;
         match command {
             Command::Start { goal, url, pace } => {
-                let url = url.filter(|url| !url.trim().is_empty()).map(|url| address(&url)).transpose()?;
-                if url.is_none() && self.setup.keep_session && board.read(|state| state.page.is_none()) {
-                    return Err(Rejection::NoAddress);
-                }
+                let url = self.starting_point(url)?;
                 let task = Box::new((self.setup.task)(&goal)?);
                 self.begin(Job::Start { task, url, pace }, Phase::Opening, pace == Pace::Run)
+            }
+            Command::RunWorkflow { name, arguments, call } => {
+                let errand = self.library()?.prepare(&name, &arguments).map_err(Rejection::Workflow)?;
+                let run = WorkflowRun { name, call, sent: false, read: None };
+                self.begin(Job::Play(errand, run), Phase::Opening, false)
+            }
+            Command::Record { name, url } => {
+                let (library, url) = (self.library()?, self.starting_point(url)?);
+                library.check_name(&name).map_err(Rejection::Workflow)?;
+                self.begin(Job::Record { library, name, url }, Phase::Opening, false)
+            }
+            Command::ListWorkflows => {
+                list_workflows(board, &self.setup);
+                Ok(())
             }
             Command::Run if board.run_on() => Ok(()),
             Command::Run => self.begin(Job::Step, Phase::Predicting, true),
@@ -139,6 +155,18 @@ impl Controller {
         self.board.until(|state| state.status.phase == Phase::Idle).await;
     }
 
+    fn starting_point(&self, url: Option<String>) -> Result<Option<String>, Rejection> {
+        let url = url.filter(|url| !url.trim().is_empty()).map(|url| address(&url)).transpose()?;
+        if url.is_none() && self.setup.keep_session && self.board.read(|state| state.page.is_none()) {
+            return Err(Rejection::NoAddress);
+        }
+        Ok(url)
+    }
+
+    fn library(&self) -> Result<Arc<dyn Library>, Rejection> {
+        self.setup.library.clone().ok_or(Rejection::NoLibrary)
+    }
+
     /// The phase changes with the check, so that of two commands sent together only one is taken.
     fn begin(&self, job: Job, phase: Phase, auto: bool) -> Result<(), Rejection> {
         self.board.change(|state| {
@@ -148,5 +176,12 @@ impl Controller {
             self.jobs.send(job).ok();
             Ok(())
         })
+    }
+}
+
+fn list_workflows(board: &Board, setup: &Setup) {
+    let offers = setup.library.as_ref().map(|library| library.offers()).unwrap_or_default();
+    if board.read(|state| *state.workflows != offers) {
+        board.change(|state| state.workflows = Arc::new(offers));
     }
 }

@@ -8,6 +8,7 @@ use futures::future::BoxFuture;
 use katai_core::policy::{Approval, Policy};
 
 use crate::chrome::Launch;
+use crate::har::Har;
 use crate::secrets::Secrets;
 
 #[derive(Clone, Debug)]
@@ -30,6 +31,8 @@ pub enum Tab {
     Current,
     /// A new tab, closed with the session.
     New,
+    /// The same, in a context of its own. That begins with a copy of the browser's cookies, and is then thrown away.
+    Isolated,
 }
 
 /// Asks the user. Nothing is held in the browser meanwhile, so it may take as long as it likes.
@@ -45,6 +48,8 @@ pub struct Options {
     pub downloads: Option<PathBuf>,
     /// How long a page may take to answer a command, or to arrive.
     pub timeout: Duration,
+    /// Records the traffic, or serves it from a recording.
+    pub har: Option<Har>,
 }
 
 impl Default for Options {
@@ -55,6 +60,7 @@ impl Default for Options {
             secrets: Secrets::default(),
             downloads: None,
             timeout: Duration::from_secs(30),
+            har: None,
         }
     }
 }

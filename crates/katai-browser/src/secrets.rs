@@ -65,6 +65,17 @@ impl Secrets {
         self.known().mask(text).unwrap_or_else(|| text.to_owned())
     }
 
+    /// Only those that `text` mentions, for one of several goals.
+    pub fn only(&self, text: &str) -> Self {
+        let (all, names) = (self.clone(), Self::names(text).map(str::to_owned).collect::<Vec<_>>());
+        Self::new(move |name| names.iter().any(|known| known == name).then(|| all.value(name)).flatten())
+    }
+
+    /// The name and the value of each that has been looked up.
+    pub(crate) fn values(&self) -> Vec<(String, String)> {
+        self.known().values.clone()
+    }
+
     /// Masks `value` from now on. It has no name, so it can never be typed.
     pub(crate) fn conceal(&self, value: &str, placeholder: &str) {
         self.known().hide(value, placeholder);

@@ -11,6 +11,7 @@ mod format;
 mod induce;
 mod library;
 mod replay;
+mod route;
 mod schema;
 mod share;
 mod sight;
@@ -19,6 +20,7 @@ mod template;
 #[cfg(test)]
 mod testing;
 
+pub use address::is_secret_field;
 pub use arguments::Arguments;
 pub use demonstration::{Demonstration, Witness};
 pub use error::{Error, Result};
@@ -26,5 +28,6 @@ pub use format::{Check, Deed, Parameter, ParameterKind, Step, Target, VERSION, W
 pub use induce::{Induced, induce};
 pub use katai_tools::Kind as Read;
 pub use replay::{Means, Outcome, Preview, Repair, Run, Sending};
+pub use route::{Column, HtmlRows, JsonRows, Part, Reads, Route};
 pub use store::Store;
 pub use template::Template;

@@ -11,7 +11,8 @@ use crate::store::Store;
 
 impl Library for Store {
     fn offers(&self) -> Vec<Offer> {
-        let offer = |it: Workflow| Offer { description: it.summary(), schema: it.schema(), sends: it.sends(), name: it.name };
+        let offer =
+            |it: Workflow| Offer { description: it.summary(), schema: it.schema(), sends: it.sends(), name: it.name };
         self.list().into_iter().flatten().flatten().map(offer).collect()
     }
 

@@ -36,6 +36,11 @@ impl Key {
         self.0.as_bytes().ct_eq(offered.as_bytes()).into()
     }
 
+    /// Whether the request has `Authorization: Bearer KEY`.
+    pub fn is_shown_by(&self, request: &Request) -> bool {
+        bearer(request).is_some_and(|offered| self.matches(&offered))
+    }
+
     /// Makes every route added so far answer 401 without `Authorization: Bearer KEY`. Later routes stay open.
     pub fn protect<S: Clone + Send + Sync + 'static>(&self, routes: Router<S>) -> Router<S> {
         self.guard(routes, bearer)

@@ -1,6 +1,6 @@
 //! From an MCP request to a command, and from its reply back.
 
-use katai_tools::{Caller, Command, Definition, INSTRUCTIONS, Question, Reply, Standing, Tools, Turn, definitions};
+use katai_tools::{Caller, Definition, INSTRUCTIONS, Question, Reply, Standing, Tools, Turn};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ElicitRequest, Implementation, InputRequest,
     InputRequiredResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion,
@@ -26,7 +26,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(definitions().into_iter().map(tool).collect()))
+        Ok(ListToolsResult::with_all_items(self.0.definitions().into_iter().map(tool).collect()))
     }
 
     async fn call_tool(
@@ -71,8 +71,8 @@ impl Handler {
                 let answer = answer.and_then(|answer| serde_json::from_value(answer).ok());
                 self.0.answer(&ticket, answer.as_ref().is_some_and(elicit::is_yes), caller()).await
             }
-            None => match Command::from_call(&request.name, request.arguments.unwrap_or_default()) {
-                Some(Ok(command)) => self.0.call(command, caller()).await,
+            None => match self.0.read_call(&request.name, request.arguments.unwrap_or_default()) {
+                Some(Ok(work)) => self.0.call(work, caller()).await,
                 Some(Err(setback)) => Turn::Reply(setback.into()),
                 None => return Err(ErrorData::invalid_params(format!("there is no tool \"{}\"", request.name), None)),
             },

@@ -6,6 +6,7 @@ mod lane;
 mod metrics;
 mod openapi;
 mod problem;
+mod workflows;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -27,6 +28,7 @@ use tower_http::decompression::RequestDecompressionLayer;
 use crate::fallback::Fallback;
 use crate::lane::Lane;
 use crate::metrics::Metrics;
+pub use crate::workflows::Workflows;
 
 pub const DEFAULT_QUEUE: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 const SYSTEM_ONE: &str = "/v1/systemone";
@@ -38,6 +40,8 @@ pub struct Options {
     pub key: Option<Key>,
     /// How many requests may be waiting or running. More are answered 429.
     pub queue: NonZeroUsize,
+    /// They are served only behind a key.
+    pub workflows: Option<Arc<Workflows>>,
 }
 
 struct Service {
@@ -65,12 +69,22 @@ pub fn routes(engine: Engine, options: Options) -> Router {
         .route(SYSTEM_ONE, post(answer::answer).layer(bodies))
         .route("/v1/models", get(models))
         .route("/metrics", get(metrics::export));
+    let workflows = options.workflows.filter(|_| options.key.is_some());
+    if let Some(workflows) = workflows.clone() {
+        routes = routes.merge(workflows.routes());
+    }
+    let key = options.key.clone();
+    // What the workflows are is told only to a caller with the key.
+    let document = async move |request: Request| {
+        let shown = workflows.filter(|_| key.is_some_and(|key| key.is_shown_by(&request)));
+        Json(openapi::document(shown.map(|workflows| workflows.served())))
+    };
     if let Some(key) = &options.key {
         routes = key.protect(routes);
     }
     routes
         .route("/health", get(async || Json(json!({"status": "ok"}))))
-        .route("/openapi.json", get(async || Json(openapi::document())))
+        .route("/openapi.json", get(document))
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "not_found", "there is no such path; see /openapi.json"))
         .method_not_allowed_fallback(async || {
             Refusal::new(StatusCode::METHOD_NOT_ALLOWED, problem::USAGE, "this path takes another method")

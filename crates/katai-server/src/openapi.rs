@@ -1,17 +1,20 @@
 //! `GET /openapi.json`. The schemas come from the types themselves.
 
 use katai_core::systemone::{MAX_REQUEST_BYTES, MAX_TOTAL_OPTIONS, Request, Response};
+use katai_flow::{Outcome, Workflow};
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
+use crate::workflows::{APPROVAL, PATH};
 use crate::{SYSTEM_ONE, metrics};
 
-pub fn document() -> Value {
+pub fn document(workflows: Option<Vec<Workflow>>) -> Value {
     let settings =
         SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = "/components/schemas".into());
     let mut reading = settings.clone().for_deserialize().into_generator();
     let mut writing = settings.for_serialize().into_generator();
     let (request, response) = (json!(reading.subschema_for::<Request>()), json!(writing.subschema_for::<Response>()));
+    let workflows = workflows.map(|all| (all, json!(writing.subschema_for::<Outcome>())));
     let mut schemas = reading.take_definitions(true);
     schemas.extend(writing.take_definitions(true));
 
@@ -22,10 +25,9 @@ pub fn document() -> Value {
     let models =
         object([("models", list(object([("name", text()), ("description", text()), ("release_date", text())])))]);
     schemas.insert("Refusal".into(), refusal);
-    let refused = |why: &str| carrying(why, json!({"$ref": "#/components/schemas/Refusal"}));
     let no_key = refused("The server has a key, and the request does not");
 
-    json!({
+    let mut document = json!({
         "openapi": "3.1.0",
         "info": {"title": "Katai's SystemOne API", "version": env!("CARGO_PKG_VERSION")},
         "security": [{"key": []}, {}],
@@ -70,7 +72,43 @@ pub fn document() -> Value {
             }},
         },
         "components": {"schemas": schemas, "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}},
+    });
+    if let Some((workflows, outcome)) = workflows {
+        document["paths"][PATH] = json!({"get": {
+            "operationId": "listWorkflows",
+            "summary": "List the workflows, as tools for an LLM's function calling",
+            "security": [{"key": []}],
+            "responses": {"200": carrying("The workflows", object([("tools", list(json!({"type": "object"})))])), "401": no_key},
+        }});
+        for workflow in workflows {
+            document["paths"][format!("{PATH}/{}", workflow.name)] = json!({"post": operation(&workflow, &outcome)});
+        }
+    }
+    document
+}
+
+fn operation(workflow: &Workflow, outcome: &Value) -> Value {
+    let approval =
+        "The `preview.approval` of an earlier answer to the same values. It serves once. Without it, nothing is sent";
+    json!({
+        "operationId": format!("flow_{}", workflow.name),
+        "summary": workflow.summary(),
+        "security": [{"key": []}],
+        "parameters": [{"name": APPROVAL, "in": "header", "description": approval, "schema": {"type": "string"}}],
+        "requestBody": carrying("A value for each parameter", workflow.schema().into()),
+        "responses": {
+            "200": carrying("How the run ended. `ok` says whether it succeeded", outcome.clone()),
+            "400": refused("The body is not the workflow's values"),
+            "401": refused("The key is missing or wrong"),
+            "403": refused("The caller is a web page, or names another host"),
+            "409": refused("The approval has been used, has lapsed or is for other values"),
+            "429": refused("Too many workflows are running"),
+        },
     })
+}
+
+fn refused(why: &str) -> Value {
+    carrying(why, json!({"$ref": "#/components/schemas/Refusal"}))
 }
 
 fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {

@@ -3,18 +3,24 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use katai_agent::library::{Library, Offer};
 use katai_http::Key;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use tokio::sync::{Mutex, mpsc};
 
 use crate::command::Command;
+use crate::definition::{Definition, definitions};
 use crate::desk;
 use crate::reply::{Reply, Setback, Standing};
 use crate::user::{Ask, Need, Signal, User};
-use crate::worker::{Setup, Worker};
+use crate::worker::{Setup, Work, Worker};
 
 /// How long one call waits for an answer on the local page. Hosts give up on a call after a minute.
 const DESK_PATIENCE: Duration = Duration::from_secs(45);
+
+/// Before a workflow's name, so that it can be no command's.
+const WORKFLOW: &str = "flow_";
 
 /// Brings the link to a question's local page to the user's notice. Answers whether it was opened in front of them.
 pub type Announce = Arc<dyn Fn(&Need, &str) -> bool + Send + Sync>;
@@ -62,22 +68,43 @@ pub struct Tools {
     /// Held for the length of a call. Between calls, it keeps the job that waits for the user.
     waiting: Arc<Mutex<Option<Job>>>,
     announce: Announce,
+    library: Option<Arc<dyn Library>>,
 }
 
 impl Tools {
     pub fn new(setup: Setup, announce: Announce) -> Self {
-        let user = User::default();
-        Self { worker: Arc::new(Mutex::new(Worker::new(setup, user.clone()))), user, waiting: Arc::default(), announce }
+        let (user, library) = (User::default(), setup.library.clone());
+        let worker = Arc::new(Mutex::new(Worker::new(setup, user.clone())));
+        Self { worker, user, waiting: Arc::default(), announce, library }
+    }
+
+    /// The commands, and then the workflows that are stored now.
+    pub fn definitions(&self) -> Vec<Definition> {
+        let define = |Offer { name, description, schema, .. }| Definition {
+            name: format!("{WORKFLOW}{name}"),
+            description,
+            schema,
+            read_only: false,
+        };
+        definitions().into_iter().chain(self.library.iter().flat_map(|it| it.offers()).map(define)).collect()
+    }
+
+    /// `None` when no tool has this name.
+    pub fn read_call(&self, name: &str, arguments: Map<String, Value>) -> Option<Result<Work, Setback>> {
+        let Some((library, name)) = self.library.as_ref().zip(name.strip_prefix(WORKFLOW)) else {
+            return Command::from_call(name, arguments).map(|command| command.map(Work::Command));
+        };
+        Some(library.prepare(name, &arguments).map(Work::Errand).map_err(|error| Setback::Usage(error.to_string())))
     }
 
     /// Dropping the future cancels the command.
-    pub async fn call(&self, command: Command, caller: Caller<'_>) -> Turn {
+    pub async fn call(&self, work: impl Into<Work>, caller: Caller<'_>) -> Turn {
         let mut waiting = self.waiting.lock().await;
         let has_lapsed = |open: &Open| !open.ask.is_open() && !open.ask.is_answered();
         waiting.take_if(|job| job.open.as_ref().is_some_and(has_lapsed));
-        let (job, patience) = match (waiting.take(), command) {
-            (None, command) => (self.start(command), DESK_PATIENCE),
-            (Some(job), Command::Wait { seconds, withdraw, .. }) => {
+        let (job, patience) = match (waiting.take(), work.into()) {
+            (None, work) => (self.start(work), DESK_PATIENCE),
+            (Some(job), Work::Command(Command::Wait { seconds, withdraw, .. })) => {
                 job.open.iter().filter(|_| withdraw).for_each(|open| open.ask.answer(false));
                 (job, seconds.map_or(DESK_PATIENCE, |seconds| Duration::from_secs(seconds.into())))
             }
@@ -117,13 +144,13 @@ impl Tools {
         tokio::time::timeout(katai_http::GRACE, close).await.ok();
     }
 
-    fn start(&self, command: Command) -> Job {
+    fn start(&self, work: Work) -> Job {
         let (line, signals) = mpsc::unbounded_channel();
         let (worker, user) = (self.worker.clone(), self.user.clone());
         tokio::spawn(async move {
             let mut worker = worker.lock().await;
             user.connect(Some(line.clone()));
-            let reply = worker.run(command).await;
+            let reply = worker.run(work).await;
             user.connect(None);
             line.send(Signal::Reply(reply)).ok();
         });

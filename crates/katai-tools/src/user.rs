@@ -1,5 +1,6 @@
 //! How a command that is under way reaches the user. No command can answer for them.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -74,19 +75,32 @@ pub(crate) enum Signal {
 
 /// The line to the present command's caller. Clones share it.
 #[derive(Clone, Default)]
-pub(crate) struct User(Arc<Mutex<Option<mpsc::UnboundedSender<Signal>>>>);
+pub(crate) struct User {
+    line: Arc<Mutex<Option<mpsc::UnboundedSender<Signal>>>>,
+    questions: Arc<AtomicUsize>,
+}
 
 impl User {
     pub fn connect(&self, line: Option<mpsc::UnboundedSender<Signal>>) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = line;
+        *self.line.lock().unwrap_or_else(PoisonError::into_inner) = line;
     }
 
     fn line(&self) -> Option<mpsc::UnboundedSender<Signal>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone().filter(|line| !line.is_closed())
+        self.line.lock().unwrap_or_else(PoisonError::into_inner).clone().filter(|line| !line.is_closed())
     }
 
     pub fn has_left(&self) -> bool {
         self.line().is_none()
+    }
+
+    /// Resolves once the present caller has left.
+    pub fn left(&self) -> impl Future<Output = ()> + use<> {
+        let line = self.line();
+        async move {
+            if let Some(line) = line {
+                line.closed().await;
+            }
+        }
     }
 
     pub fn tell(&self, progress: String) {
@@ -95,6 +109,7 @@ impl User {
 
     pub async fn ask(&self, need: Need, screen: Option<Screen>) -> bool {
         let Some(line) = self.line() else { return false };
+        self.questions.fetch_add(1, Ordering::Relaxed);
         let (verdict, mut answer) = watch::channel(None);
         line.send(Signal::Ask(Ask { need, screen, verdict })).ok();
         tokio::select! {
@@ -103,6 +118,10 @@ impl User {
             answer = answer.wait_for(Option::is_some) => answer.is_ok_and(|answer| *answer == Some(true)),
             () = tokio::time::sleep(QUESTION_LIFE) => false,
         }
+    }
+
+    pub fn questions_asked(&self) -> usize {
+        self.questions.load(Ordering::Relaxed)
     }
 
     pub fn approver(&self) -> Approver {

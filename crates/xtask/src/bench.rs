@@ -40,6 +40,8 @@ enum Subject {
     Batch,
     /// Workflows taught on real apps, run with new values and on perturbed pages; takes minutes
     Workflows,
+    /// A learned search beside the same in the browser, and whether their rows agree
+    Site,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -55,6 +57,7 @@ pub fn run(args: Args) -> Result<()> {
         Subject::Console => console(),
         Subject::Tools => tools(),
         Subject::Batch => batch(),
+        Subject::Site => site(),
         Subject::Workflows => workflows(),
         Subject::Extension => extension(),
     })
@@ -83,6 +86,12 @@ fn tools() -> Result<()> {
 fn workflows() -> Result<()> {
     setup::chromium()?;
     command(crate::shell::root().join("tests/suite/run")).args(["workflows", "--agent"]).arg(build_katai()?).run()
+}
+
+fn site() -> Result<()> {
+    setup::chromium()?;
+    build_katai()?;
+    command(build("--example", "bench-site")?).run()
 }
 
 fn batch() -> Result<()> {

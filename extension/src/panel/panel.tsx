@@ -3,12 +3,15 @@ import {
   Button,
   CheckpointPicker,
   GoalBox,
+  isBlank,
+  isYours,
   movesFor,
   Outcome,
   RunControls,
   StatusBadge,
   StepList,
   useDraft,
+  Workflows,
 } from "katai-web/shared";
 import { Hand } from "lucide-react";
 import { useEffect, useRef, useSyncExternalStore, type ReactElement } from "react";
@@ -56,7 +59,7 @@ export function Panel(): ReactElement {
   useEffect(focusGoal, []);
   // A click in the page takes the keyboard with it. It comes back to the card and not to a button, so Tab must come first.
   useEffect(() => {
-    if (status.ask === null || status.ask.question.kind === "your_turn") return;
+    if (status.ask === null || isYours(status)) return;
     window.focus();
     if (!question.current?.contains(document.activeElement)) question.current?.focus();
   }, [status.ask?.id]);
@@ -95,6 +98,7 @@ export function Panel(): ReactElement {
           <AskCard ask={status.ask} send={send} />
         </div>
         {trouble ? <TroubleCard trouble={trouble} /> : <Outcome status={status} />}
+        <Workflows state={run} send={send} />
       </div>
       <section
         ref={progress}
@@ -102,7 +106,7 @@ export function Panel(): ReactElement {
         tabIndex={0}
         className="min-h-0 flex-1 overflow-y-auto p-1.5 -outline-offset-2"
       >
-        {status.goal === null ? (
+        {isBlank(run) ? (
           <Welcome
             choose={(goal) => {
               draft.edit({ goal });

@@ -8,6 +8,7 @@ import { Tabs } from "./tabs";
 const PANEL = chrome.runtime.getURL("panel.html");
 /** Steps can come faster than anyone reads, and drawing each change would take time from them. */
 const REDRAW_MS = 80;
+const FRESH_STARTS: Command["command"][] = ["start", "run_workflow", "record", "reset"];
 
 const panels = new Set<chrome.runtime.Port>();
 const tabs = new Tabs((signal) => host?.send(signal), lost);
@@ -71,7 +72,9 @@ function lost(kind: Loss): void {
 }
 
 function grant({ command, tab, checkpoint }: Wish): void {
-  if (host === null || command?.command === "start" || command?.command === "reset") view = { ...view, trouble: null };
+  // It is sent whenever the panel gets the focus, which is no reason to start a host.
+  if (host === null && command?.command === "list_workflows") return;
+  if (host === null || (command && FRESH_STARTS.includes(command.command))) view = { ...view, trouble: null };
   host ??= start(checkpoint);
   if (command) send(command, tab);
   show();

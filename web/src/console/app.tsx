@@ -6,9 +6,11 @@ import { DamageBoundary, OpenDialog } from "./open-dialog";
 import type { Recording } from "./recording";
 import { Replay } from "./replay";
 import { ShortcutsDialog } from "./shortcuts";
+import { useWebMcp } from "./webmcp";
 
 export function App(): ReactElement {
   const connection = useConnection();
+  useWebMcp(connection);
   const [dialog, setDialog] = useState<"open" | "help" | null>(null);
   const [opened, setOpened] = useState<{ recording: Recording; at: number } | null>(null);
   const isAsking = connection.state.status.ask !== null;

@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useReducer, useRef, useState, type RefObject } from "react";
 import { initialState, reduce } from "../shared";
-import type { FromViewer, PersonInput, RunState, Send, ToViewer, View } from "../shared";
+import type { FromViewer, PersonInput, RunState, Send, ToViewer, Update, View } from "../shared";
 
 const RETRY_MS = 1000;
 
@@ -13,6 +13,8 @@ export interface Connection {
   canvas: RefObject<HTMLCanvasElement | null>;
   send: Send;
   give: (input: PersonInput) => void;
+  /** Each hears every update as it comes, which a render may skip, and the loss of the link. */
+  listeners: Set<(update: Update | "lost") => void>;
 }
 
 async function draw(canvas: HTMLCanvasElement | null, jpeg: ArrayBuffer): Promise<void> {
@@ -32,6 +34,7 @@ export function useConnection(): Connection {
   const [link, setLink] = useState<Connection["link"]>("connecting");
   const [view, setView] = useState<View>({ size: null, dialog: null });
   const [exampleUrl, setExampleUrl] = useState("");
+  const [listeners] = useState<Connection["listeners"]>(() => new Set());
   const canvas = useRef<HTMLCanvasElement>(null);
   const socket = useRef<WebSocket>(null);
   const post = useCallback((message: FromViewer) => {
@@ -42,8 +45,10 @@ export function useConnection(): Connection {
     let retry: number | undefined;
     let drawing = Promise.resolve();
     const hear = (message: ToViewer): void => {
-      if ("run" in message) dispatch(message.run);
-      else if ("view" in message) setView(message.view);
+      if ("run" in message) {
+        dispatch(message.run);
+        for (const listener of listeners) listener(message.run);
+      } else if ("view" in message) setView(message.view);
       else {
         setExampleUrl(message.hello.example_url);
         setView({ size: null, dialog: null });
@@ -61,6 +66,7 @@ export function useConnection(): Connection {
       };
       socket.current.onclose = () => {
         setLink("lost");
+        for (const listener of listeners) listener("lost");
         retry = setTimeout(connect, RETRY_MS);
       };
     };
@@ -74,5 +80,5 @@ export function useConnection(): Connection {
 
   const send = useCallback<Send>((command) => post({ command }), [post]);
   const give = useCallback((input: PersonInput) => post({ input }), [post]);
-  return { link, state, view, exampleUrl, canvas, send, give };
+  return { link, state, view, exampleUrl, canvas, send, give, listeners };
 }

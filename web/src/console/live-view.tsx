@@ -1,6 +1,6 @@
 import { Globe, Hand, ScanSearch } from "lucide-react";
 import { useState, type ReactElement, type ReactNode, type WheelEvent } from "react";
-import { Badge, Button, cn, isBusy } from "../shared";
+import { Badge, Button, cn, isBusy, isYours } from "../shared";
 import { Boxes } from "./boxes";
 import type { Connection } from "./connection";
 import { Hands, PageQuestion, pointOf } from "./hands";
@@ -23,7 +23,7 @@ export function LiveView({ connection, odds, pointing, hidden, children }: Props
   const { state, view, canvas, send, give } = connection;
   const { page, status } = state;
   const [boxed, setBoxed] = useState(true);
-  const yours = status.ask?.question.kind === "your_turn";
+  const yours = isYours(status);
   const size = page && view.size;
   const onWheel = (event: WheelEvent): void => {
     const unit = event.deltaMode === 0 ? 1 : PIXELS_A_LINE;

@@ -10,6 +10,7 @@ import {
   RunControls,
   sentence,
   useDraft,
+  Workflows,
   type Action,
   type Send,
 } from "../shared";
@@ -107,6 +108,7 @@ export function Live({
               </Alert>
             )}
             <Outcome status={status} />
+            <Workflows state={state} send={send} asksWhere />
           </>
         }
         trace={

@@ -1,4 +1,4 @@
-import { CircleHelp, Hand, KeyRound, ShieldAlert } from "lucide-react";
+import { CircleDot, CircleHelp, Hand, KeyRound, ShieldAlert } from "lucide-react";
 import { useState, type ReactElement } from "react";
 import { percent, sentence } from "./format";
 import type { Approval, Ask, Step } from "./generated/protocol";
@@ -24,6 +24,8 @@ export function AskCard({ ask, send }: { ask: Ask | null; send: Send }): ReactEl
       return <UnsureCard key={id} id={id} send={send} step={question.step} />;
     case "secret":
       return <SecretField key={id} id={id} send={send} name={question.name} />;
+    case "recording":
+      return <RecordingCard key={id} id={id} send={send} name={question.name} />;
     case "your_turn":
       return <YourTurnCard key={id} id={id} send={send} reason={question.reason} />;
   }
@@ -119,6 +121,15 @@ function SecretField({ id, send, name }: Asked & { name: string }): ReactElement
       <p className="text-xs text-muted-foreground">
         It is typed into the page. The model and the trace get only its name.
       </p>
+    </Alert>
+  );
+}
+
+function RecordingCard({ name, ...asked }: Asked & { name: string }): ReactElement {
+  return (
+    <Alert role="alert" tone="primary" icon={CircleDot} title={`Recording ${name}`}>
+      <p>Do the task on the page. What you send goes at once, and a password is kept only by name.</p>
+      <Answers {...asked} yes="Keep" no="Discard" />
     </Alert>
   );
 }

@@ -42,7 +42,7 @@ export function GoalBox({ status, draft, onSubmit, urlPlaceholder }: Props): Rea
         id={id}
         placeholder="What should Katai do? Quote the 'values' to type, and name a secret as {{password}}"
         readOnly={locked}
-        value={locked ? (status.goal ?? draft.goal) : draft.goal}
+        value={locked ? (status.goal ?? (status.workflow ? `The workflow ${status.workflow.name}` : "")) : draft.goal}
         onChange={(event) => draft.edit({ goal: event.target.value })}
         onKeyDown={onKeyDown}
       />

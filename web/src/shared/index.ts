@@ -17,3 +17,4 @@ export * from "./ui/cn";
 export { Dialog } from "./ui/dialog";
 export * from "./ui/input";
 export * from "./ui/progress";
+export * from "./workflows";

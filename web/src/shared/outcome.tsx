@@ -31,7 +31,8 @@ export function StatusBadge({ status }: { status: RunStatus }): ReactElement {
   const working = isBusy(status) && status.ask === null;
   let label = status.auto ? "Running" : PHASES[status.phase];
   let tone: Tone = working ? "primary" : "muted";
-  if (status.ask) [label, tone] = ["Waiting for you", "warning"];
+  if (status.ask?.question.kind === "recording") [label, tone] = ["Recording", "destructive"];
+  else if (status.ask) [label, tone] = ["Waiting for you", "warning"];
   else if (status.phase === "ended" && status.report) [label, tone] = ENDINGS[status.report.status];
   return (
     <Badge role="status" tone={tone} data-phase={status.phase} className="h-6 px-2 text-xs">
@@ -46,8 +47,11 @@ export function StatusBadge({ status }: { status: RunStatus }): ReactElement {
 }
 
 /** Why the last command came to nothing, and how the run ended. */
-export function Outcome({ status: { error, report, phase } }: { status: RunStatus }): ReactElement {
-  const [title, tone, advice] = ENDINGS[report?.status ?? "error"];
+export function Outcome({ status: { error, report, phase, workflow } }: { status: RunStatus }): ReactElement {
+  const [title, tone, goalAdvice] = ENDINGS[report?.status ?? "error"];
+  const caution = workflow?.sent && !report?.ok ? "It may have sent: look at the site before you run it again." : "";
+  const advice = workflow ? caution : goalAdvice;
+  const success = workflow ? `The workflow ${workflow.name} finished` : "The goal was met";
   return (
     <>
       {error !== null && (
@@ -57,15 +61,27 @@ export function Outcome({ status: { error, report, phase } }: { status: RunStatu
       )}
       {report && phase === "stopped" && (
         <Alert tone="muted" icon={CircleStop} title="Stopped">
-          <p>{sentence(report.reason ?? "")}</p>
+          <p>
+            {sentence(report.reason ?? "")} {caution}
+          </p>
         </Alert>
       )}
       {report && phase === "ended" && (
         <Alert data-status={report.status} tone={tone} icon={report.ok ? CircleCheck : TriangleAlert} title={title}>
           <p>
-            {report.reason ? sentence(report.reason) : `The goal was met in ${counted(report.steps.length, "step")}.`}{" "}
+            {report.reason ? sentence(report.reason) : `${success} in ${counted(report.steps.length, "step")}.`}{" "}
             <span className="text-muted-foreground">{advice}</span>
           </p>
+          {workflow?.read != null && (
+            <pre
+              tabIndex={0}
+              role="group"
+              aria-label="What it read"
+              className="max-h-40 overflow-y-auto rounded-md border bg-background p-2 text-xs whitespace-pre-wrap"
+            >
+              {typeof workflow.read === "string" ? workflow.read : JSON.stringify(workflow.read, null, 1)}
+            </pre>
+          )}
         </Alert>
       )}
     </>

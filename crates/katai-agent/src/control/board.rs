@@ -109,7 +109,9 @@ impl Board {
         let is_stopping = self.read(|state| state.status.phase == Phase::Stopping);
         let fits = |(ask, _): &mut (Ask, _)| {
             let fits = match ask.question {
-                Question::Approval { .. } | Question::Unsure { .. } => matches!(reply, Reply::Approve(_)),
+                Question::Approval { .. } | Question::Unsure { .. } | Question::Recording { .. } => {
+                    matches!(reply, Reply::Approve(_))
+                }
                 Question::Secret { .. } => matches!(reply, Reply::Secret(_)),
                 Question::YourTurn { .. } => matches!(reply, Reply::Resume),
             };

@@ -3,8 +3,10 @@
 use katai_core::Action;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use crate::error::Error;
+use crate::library::LibraryError;
 
 /// It is not `Debug`, as it may hold a secret.
 #[derive(Deserialize, JsonSchema)]
@@ -16,6 +18,19 @@ pub enum Command {
         url: Option<String>,
         pace: Pace,
     },
+    /// Runs a stored workflow to its end. `call` comes back in the status, to tell this run from others.
+    RunWorkflow {
+        name: String,
+        arguments: Map<String, Value>,
+        call: Option<String>,
+    },
+    /// Gives the person the page, at `url` or wherever the tab is, and keeps what they do as a workflow.
+    Record {
+        name: String,
+        url: Option<String>,
+    },
+    /// Reads the stored workflows again.
+    ListWorkflows,
     /// Takes steps until the run ends or is paused.
     Run,
     /// Takes one step: the pending prediction, if there is one.
@@ -36,7 +51,7 @@ pub enum Command {
     Stop,
     /// Stops, closes the session and clears the trace.
     Reset,
-    /// Answers an approval, or a question about an unsure step.
+    /// Answers an approval, a question about an unsure step, or whether to keep a recording.
     Answer {
         id: u32,
         approve: bool,
@@ -83,6 +98,10 @@ pub enum Rejection {
     EmptySecret,
     #[error("the checkpoint has no name")]
     EmptyCheckpoint,
+    #[error("there is nowhere to keep workflows: set KATAI_HOME")]
+    NoLibrary,
+    #[error(transparent)]
+    Workflow(LibraryError),
     #[error(transparent)]
     Input(#[from] Error),
 }

@@ -1,5 +1,7 @@
 //! The task that owns the session and the agent, and does one job at a time.
 
+mod workflow;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,22 +10,26 @@ use katai_browser::{Options, Secrets, Session};
 use katai_core::Action;
 use tokio::sync::{Notify, mpsc};
 
+use self::workflow::Away;
 use super::board::{Board, Scribe};
 use super::command::{Pace, Rejection};
 use super::model::Models;
 use super::run::{Run, gather, show};
-use super::state::{Phase, Predicted, Question, RunState, RunStatus};
+use super::state::{Phase, Predicted, Question, RunState, RunStatus, WorkflowRun};
 use super::{OpenError, Setup};
 use crate::agent::Agent;
 use crate::ending::Ending;
 use crate::error::Error;
-use crate::task::Task;
+use crate::library::{Errand, Library};
+use crate::task::{Helper, Task};
 
 /// A page that never stops changing is read at most this often, and for at most a quarter of the time.
 const GLANCE_EVERY: Duration = Duration::from_millis(60);
 
 pub enum Job {
     Start { task: Box<Task>, url: Option<String>, pace: Pace },
+    Play(Errand, WorkflowRun),
+    Record { library: Arc<dyn Library>, name: String, url: Option<String> },
     Step,
     Predict,
     Act(u32),
@@ -41,7 +47,7 @@ impl Job {
             Self::Reset => Ok(()),
             Self::Stop if phase.is_busy() => Ok(()),
             _ if phase.is_busy() => Err(Rejection::Busy),
-            Self::Start { .. } => Ok(()),
+            Self::Start { .. } | Self::Play(..) | Self::Record { .. } => Ok(()),
             Self::TakeOver if state.page.is_some() => Ok(()),
             _ if phase != Phase::Paused => Err(Rejection::NoRun),
             Self::Act(id) if state.prediction.as_deref().and_then(pending_id) != Some(*id) => {
@@ -59,13 +65,14 @@ pub struct Driver {
     /// Between runs. During one, its agent has it.
     session: Option<Session>,
     run: Option<Run>,
+    away: Option<Away>,
     /// The phase to go back to when there is no run.
     rest: Phase,
 }
 
 impl Driver {
     pub fn new(setup: Arc<Setup>, board: Board, models: Models) -> Self {
-        Self { setup, board, models, session: None, run: None, rest: Phase::Idle }
+        Self { setup, board, models, session: None, run: None, away: None, rest: Phase::Idle }
     }
 
     pub async fn serve(mut self, mut queue: mpsc::UnboundedReceiver<Job>, page_changed: Arc<Notify>) {
@@ -119,43 +126,56 @@ impl Driver {
         self.run.as_mut().map(|run| run.agent.session()).or(self.session.as_mut())
     }
 
-    async fn work(&mut self, mut job: Job) {
-        if let Job::Start { task, url, pace } = job {
-            if let Err(error) = self.start(*task, url).await {
-                self.rest = Phase::Idle;
-                self.release().await;
-                self.board.status(|status| status.error = Some(error.to_string()));
+    async fn work(&mut self, job: Job) {
+        let (begun, job) = match job {
+            Job::Start { task, url, pace } => {
+                (self.start(*task, url).await, if pace == Pace::Predict { Job::Predict } else { Job::Step })
             }
-            job = if pace == Pace::Predict { Job::Predict } else { Job::Step };
-        } else if matches!(job, Job::TakeOver) {
-            let error = self.take_over().await.err();
-            self.board.status(|status| status.error = error.map(|error| error.to_string()));
+            Job::Play(errand, run) => (self.play(errand, run).await, Job::Step),
+            Job::Record { library, name, url } => (self.record(library, name, url).await, Job::Step),
+            Job::TakeOver => {
+                let error = self.take_over().await.err();
+                self.board.status(|status| status.error = error.map(|error| error.to_string()));
+                (Ok(()), job)
+            }
+            job => (Ok(()), job),
+        };
+        if let Err(error) = begun {
+            self.rest = Phase::Idle;
+            self.board.status(|status| status.error = Some(error.to_string()));
         }
         if let Some(run) = &mut self.run {
             let Err(ending) = run.work(job).await else { return };
             self.conclude(ending, Phase::Ended);
-            self.release().await;
         }
+        self.release().await;
         self.board.enter(self.rest);
     }
 
-    async fn start(&mut self, mut task: Task, url: Option<String>) -> Result<(), OpenError> {
+    /// Ends any run, and leaves only `status` on show.
+    fn clear(&mut self, status: RunStatus) {
         self.conclude(Error::Interrupted("another goal").into(), Phase::Stopped);
-        let board = self.board.clone();
-        board.change(|state| {
+        self.board.change(|state| {
             let RunStatus { phase, auto, .. } = *state.status;
-            let (goal, url) = (Some(task.shown_goal()), url.clone());
-            state.status = Arc::new(RunStatus { phase, auto, goal, url, ..RunStatus::default() });
+            state.status = Arc::new(RunStatus { phase, auto, ..status });
             (state.prediction, state.trace) = (None, Vec::new());
         });
         self.rest = Phase::Stopped;
-        let mut secrets = HashMap::new();
-        gather(&board, &self.setup, task.goal(), &mut secrets).await;
+    }
+
+    async fn open(&mut self) -> Result<&mut Session, OpenError> {
         self.release().await;
-        let session = match &mut self.session {
+        Ok(match &mut self.session {
             Some(session) => session,
-            none => none.insert((self.setup.open)(options(&self.setup, &board)).await?),
-        };
+            none => none.insert((self.setup.open)(options(&self.setup, &self.board)).await?),
+        })
+    }
+
+    async fn start(&mut self, mut task: Task, url: Option<String>) -> Result<(), OpenError> {
+        self.clear(RunStatus { goal: Some(task.shown_goal()), url: url.clone(), ..RunStatus::default() });
+        let (board, mut secrets) = (self.board.clone(), HashMap::new());
+        gather(&board, &self.setup, task.goal(), &mut secrets).await;
+        let session = self.open().await?;
         session.secrets().replace(&secrets);
         let page = match &url {
             Some(url) => session.navigate(url).await?,
@@ -165,11 +185,7 @@ impl Driver {
         let pursuit = self.models.pursue(task.goal(), self.setup.inspect).await?;
         let latest = pursuit.latest.clone();
         task.events.subscribe(Scribe { board: board.clone(), screenshots: self.setup.inspect });
-        let asker = board.clone();
-        task.helper = Some(Arc::new(move |challenge| {
-            let (board, reason) = (asker.clone(), Some(challenge.to_string()));
-            Box::pin(async move { board.ask(Question::YourTurn { reason }).await.is_some() })
-        }));
+        task.helper = Some(helper(&board));
         let agent = Agent::new(self.session.take().expect("it was opened above"), page, pursuit, task)?;
         self.run = Some(Run::new(agent, board, self.setup.clone(), latest, secrets));
         Ok(())
@@ -192,6 +208,7 @@ impl Driver {
     }
 
     async fn halt(&mut self, reset: bool) {
+        self.recall().await;
         self.board.withdraw_question();
         self.session().into_iter().for_each(Session::abandon);
         self.conclude(Error::Interrupted("the user").into(), Phase::Stopped);
@@ -202,7 +219,8 @@ impl Driver {
         self.release().await;
         self.board.change(|state| {
             if reset {
-                *state = RunState { model: state.model.clone(), ..RunState::default() };
+                *state =
+                    RunState { model: state.model.clone(), workflows: state.workflows.clone(), ..RunState::default() };
             }
             let status = Arc::make_mut(&mut state.status);
             (status.phase, status.auto, state.prediction) = (self.rest, false, None);
@@ -232,6 +250,14 @@ impl Driver {
             tokio::spawn(session.close()).await.ok();
         }
     }
+}
+
+fn helper(board: &Board) -> Helper {
+    let board = board.clone();
+    Arc::new(move |challenge| {
+        let (board, reason) = (board.clone(), Some(challenge.to_string()));
+        Box::pin(async move { board.ask(Question::YourTurn { reason }).await.is_some() })
+    })
 }
 
 fn options(setup: &Setup, board: &Board) -> Options {

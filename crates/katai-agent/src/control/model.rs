@@ -47,11 +47,15 @@ impl Models {
     }
 
     /// Waits only if there is no model yet.
-    pub async fn pursue(&self, goal: &str, inspect: bool) -> Result<Pursuit, Error> {
+    pub async fn engine(&self) -> Result<Arc<Engine>, Error> {
         self.board.until(|state| state.model.name.is_some() || state.model.loading.is_none()).await;
-        let Some(engine) = self.slot().engine.clone() else {
-            return Err(Error::Model(self.board.read(|state| state.model.error.clone()).unwrap_or_default().into()));
-        };
+        let engine = self.slot().engine.clone();
+        engine
+            .ok_or_else(|| Error::Model(self.board.read(|state| state.model.error.clone()).unwrap_or_default().into()))
+    }
+
+    pub async fn pursue(&self, goal: &str, inspect: bool) -> Result<Pursuit, Error> {
+        let engine = self.engine().await?;
         let (models, goal, episode) = (self.clone(), goal.to_owned(), engine.begin(goal));
         let shows_reading = inspect && shown_goal(&goal) == goal;
         Ok(Pursuit { models, goal, engine, episode, shows_reading, history: Vec::new(), latest: Latest::default() })

@@ -12,6 +12,7 @@ use tokio::sync::watch;
 use super::command::Rejection;
 use crate::ending::{Report, Step};
 use crate::event::{Candidate, Change, name};
+use crate::library::Offer;
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct RunState {
@@ -22,6 +23,7 @@ pub struct RunState {
     pub prediction: Option<Arc<Predicted>>,
     /// What has happened in this run, oldest first.
     pub trace: Vec<Arc<Entry>>,
+    pub workflows: Arc<Vec<Offer>>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -33,12 +35,24 @@ pub struct RunStatus {
     pub goal: Option<String>,
     /// The address that the goal was started at, if one was given.
     pub url: Option<String>,
+    /// It stands in place of a goal.
+    pub workflow: Option<WorkflowRun>,
     /// The run waits for the person.
     pub ask: Option<Ask>,
     /// Set once the run has ended or been stopped.
     pub report: Option<Report>,
     /// Why the last command came to nothing.
     pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct WorkflowRun {
+    pub name: String,
+    pub call: Option<String>,
+    /// A step that sends was taken, or may have been.
+    pub sent: bool,
+    /// What it read back from its last page.
+    pub read: Option<serde_json::Value>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -80,6 +94,10 @@ pub enum Question {
         step: Step,
     },
     Secret {
+        name: String,
+    },
+    /// The person has the page, and says at the end whether to keep what they did.
+    Recording {
         name: String,
     },
     /// It has no reason when the person took over.
@@ -246,6 +264,9 @@ pub enum Update {
     Prediction {
         prediction: Option<Arc<Predicted>>,
     },
+    Workflows {
+        workflows: Arc<Vec<Offer>>,
+    },
     /// The trace keeps its first `keep` entries, and these follow.
     Trace {
         keep: usize,
@@ -295,6 +316,9 @@ impl RunState {
         } else if self.prediction.as_ref().map(Arc::as_ptr) != now.prediction.as_ref().map(Arc::as_ptr) {
             self.prediction.clone_from(&now.prediction);
             Update::Prediction { prediction: now.prediction }
+        } else if !Arc::ptr_eq(&self.workflows, &now.workflows) {
+            self.workflows = now.workflows.clone();
+            Update::Workflows { workflows: now.workflows }
         } else if !Arc::ptr_eq(&self.status, &now.status) {
             self.status = now.status.clone();
             Update::Status { status: now.status }

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use chromiumoxide::cdp::browser_protocol::browser::{
-    GetVersionParams, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
+    BrowserContextId, GetVersionParams, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
 };
-use chromiumoxide::cdp::browser_protocol::target::{AttachToTargetParams, CreateTargetParams, GetTargetsParams};
+use chromiumoxide::cdp::browser_protocol::storage::{GetCookiesParams, SetCookiesParams};
+use chromiumoxide::cdp::browser_protocol::target::{
+    AttachToTargetParams, CreateBrowserContextParams, CreateTargetParams, GetTargetsParams,
+};
 use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use futures::future::join_all;
 use tokio::sync::watch;
@@ -15,6 +18,7 @@ use crate::chrome::Chrome;
 use crate::error::{Error, Result};
 use crate::frames::Frames;
 use crate::gate::Gate;
+use crate::har::Har;
 use crate::link::{Link, field};
 use crate::monitor::{Monitor, OwnTab, Stage, State};
 use crate::options::{Browser, Options, Tab};
@@ -31,16 +35,14 @@ impl Session {
                 Self::over(socket, events, *tab, options).await
             }
             Browser::Launch(launch) => {
-                let chrome = Chrome::launch(launch).await?;
-                let (socket, events) = WebSocket::connect(chrome.socket_url()).await?;
-                let mut session = match Self::over(socket, events, Tab::Current, options.clone()).await {
-                    // Chrome opens its port a moment before its first tab.
-                    Err(Error::NoTab) => {
-                        let (socket, events) = WebSocket::connect(chrome.socket_url()).await?;
-                        Self::over(socket, events, Tab::New, options).await?
-                    }
-                    session => session?,
-                };
+                let mut launch = launch.clone();
+                launch.args.extend(options.har.iter().flat_map(Har::switches).map(|&switch| switch.into()));
+                let (chrome, transport, events) = Chrome::launch_connected(&launch).await?;
+                // Chrome answers a moment before it has its first tab.
+                let targets = transport.send(None, "Target.getTargets".into(), serde_json::json!({})).await?;
+                let mut kinds = targets["targetInfos"].as_array().into_iter().flatten().map(|target| &target["type"]);
+                let tab = if kinds.any(|kind| kind == "page") { Tab::Current } else { Tab::New };
+                let mut session = Self::over(transport, events, tab, options).await?;
                 (session.headless, session.chrome) = (chrome.is_headless(), Some(chrome));
                 Ok(session)
             }
@@ -50,7 +52,11 @@ impl Session {
     /// A session in whatever browser `transport` reaches.
     pub async fn over(transport: impl Transport, events: Events, tab: Tab, options: Options) -> Result<Self> {
         let state = watch::Sender::new(State { gate: Gate::new(options.policy.clone()), ..State::default() });
-        let monitor = Monitor { transport: Arc::new(transport), state };
+        let (transport, events) = match &options.har {
+            Some(har) => har.tap(transport, events, options.secrets.clone()),
+            None => (Arc::new(transport) as _, events),
+        };
+        let monitor = Monitor { transport, state };
         let link = Link { monitor: monitor.clone(), timeout: options.timeout };
         let mut session = Self {
             frames: Frames::new(link.clone()),
@@ -60,17 +66,19 @@ impl Session {
             shows_secret: false,
             passing_notices: Vec::new(),
             prompt: None,
-            owns_tabs: tab == Tab::New,
+            owns_tabs: tab != Tab::Current,
             headless: false,
             monitor: tokio::spawn(monitor.clone().run(events)),
             chrome: None,
         };
         let version = link.browser(None, GetVersionParams::default());
+        let browser_context_id = if tab == Tab::Isolated { Some(isolate(&link).await?) } else { None };
         let (target, id) = match tab {
             Tab::Current => current_tab(&link).await?,
-            Tab::New => {
-                attach(&link, field(&link.browser(None, CreateTargetParams::new("about:blank")).await?, "/targetId")?)
-                    .await?
+            Tab::New | Tab::Isolated => {
+                let blank = CreateTargetParams::new("about:blank");
+                let create = CreateTargetParams { browser_context_id: browser_context_id.clone(), ..blank };
+                attach(&link, field(&link.browser(None, create).await?, "/targetId")?).await?
             }
         };
         link.update(|state| {
@@ -97,6 +105,7 @@ impl Session {
             None,
             SetDownloadBehaviorParams {
                 download_path,
+                browser_context_id,
                 events_enabled: Some(true),
                 ..SetDownloadBehaviorParams::new(behavior)
             },
@@ -112,6 +121,20 @@ impl Session {
         session.headless = field(&version.await?, "/userAgent")?.contains("Headless");
         Ok(session)
     }
+}
+
+/// Chrome disposes of the context when the connection closes, which it does even if this process is killed.
+async fn isolate(link: &Link) -> Result<BrowserContextId> {
+    let cookies = link.browser(None, GetCookiesParams::default());
+    let create = CreateBrowserContextParams { dispose_on_detach: Some(true), ..Default::default() };
+    let context = BrowserContextId::from(field(&link.browser(None, create).await?, "/browserContextId")?);
+    // A cookie that is read has the fields of one that is set. One that ends with the browser expires at -1.
+    let cookies: Vec<_> = serde_json::from_value(cookies.await?["cookies"].take())
+        .map_err(|error| Error::Protocol { method: "cookies".into(), message: error.to_string() })?;
+    if !cookies.is_empty() {
+        link.browser(None, SetCookiesParams { cookies, browser_context_id: Some(context.clone()) }).await?;
+    }
+    Ok(context)
 }
 
 /// Returns the target with its session.

@@ -40,7 +40,7 @@ fn builtin() -> Engine {
 }
 
 fn options(fallback: Option<EngineOptions>) -> Options {
-    Options { fallback, key: KEY.parse().ok(), queue: DEFAULT_QUEUE }
+    Options { fallback, key: KEY.parse().ok(), queue: DEFAULT_QUEUE, workflows: None }
 }
 
 fn eventually(mut condition: impl FnMut() -> bool) {

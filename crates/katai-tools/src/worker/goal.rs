@@ -1,5 +1,7 @@
 //! `do`: the agent's own loop, in the caller's session.
 
+use std::time::{Duration, Instant};
+
 use katai_agent::{Agent, Ending, Error, Event, Report, Status, Step, Task};
 use katai_core::Operation;
 
@@ -8,6 +10,8 @@ use crate::command::Kind;
 use crate::reply::{Reply, advice_on};
 
 const STEPS_SHOWN: usize = 20;
+/// Hosts give up on a call after a minute, and the caller would never learn which steps were taken.
+const TIME_LIMIT: Duration = Duration::from_secs(40);
 
 impl Worker {
     pub(super) async fn pursue(
@@ -38,9 +42,16 @@ impl Worker {
         self.page = None;
         let session = self.session.take().expect("the page has just been read");
         let mut agent = Agent::new(session, page, episode, task)?;
+        let (mut began, mut questions) = (Instant::now(), self.user.questions_asked());
         let ending = loop {
             if self.user.has_left() {
                 break Error::Interrupted("the caller").into();
+            }
+            // A question ends the host's call, and its answer begins another.
+            if questions != self.user.questions_asked() {
+                (began, questions) = (Instant::now(), self.user.questions_asked());
+            } else if began.elapsed() > TIME_LIMIT {
+                break Error::Interrupted("the time limit of one call").into();
             }
             if let Err(ending) = agent.step().await {
                 break ending;
@@ -72,7 +83,7 @@ fn advice(ending: &Ending) -> String {
     advice.into()
 }
 
-fn verdict(report: &Report, advice: &str) -> String {
+pub(super) fn verdict(report: &Report, advice: &str) -> String {
     let skipped = report.steps.len().saturating_sub(STEPS_SHOWN);
     let earlier = (skipped > 0).then(|| format!("{skipped} earlier steps"));
     let steps: Vec<String> = earlier.into_iter().chain(report.steps[skipped..].iter().map(tell)).collect();
@@ -84,7 +95,7 @@ fn verdict(report: &Report, advice: &str) -> String {
 }
 
 /// `Name=Ada`, or `click Send`.
-fn tell(step: &Step) -> String {
+pub(super) fn tell(step: &Step) -> String {
     let target = step.target.as_deref().unwrap_or_default();
     let name = target.rsplit_once(" (").map_or(target, |(name, _role)| name);
     match (step.operation, &step.text) {

@@ -59,7 +59,7 @@ impl Worker {
     }
 
     pub(super) fn logs(&mut self) -> Result<Reply> {
-        let Log { messages, exchanges } = self.session.as_mut().ok_or(Setback::NoPage)?.take_log();
+        let Log { messages, exchanges, .. } = self.session.as_mut().ok_or(Setback::NoPage)?.take_log();
         let messages = messages.into_iter().map(|message| format!("{}: {}", message.level, message.text));
         let exchanges = exchanges.into_iter().map(|exchange| {
             let outcome = exchange.status.map(|status| status.to_string()).or(exchange.failure);

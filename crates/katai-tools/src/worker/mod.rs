@@ -2,6 +2,7 @@
 
 mod act;
 mod around;
+mod errand;
 mod goal;
 mod look;
 mod target;
@@ -9,6 +10,7 @@ mod target;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use katai_agent::library::{Errand, Library};
 use katai_agent::{DateOrder, Llm, address};
 use katai_browser::{Approval, Browser, Error, Manoeuvre, Obstacle, Options, Risk, Secrets, Session};
 use katai_core::policy::{Origin, Policy};
@@ -35,6 +37,20 @@ pub struct Setup {
     pub max_steps: Option<usize>,
     /// `file:` and `data:` addresses may be opened.
     pub allow_files: bool,
+    /// Each of its workflows is a tool too.
+    pub library: Option<Arc<dyn Library>>,
+}
+
+/// What one call asks for.
+pub enum Work {
+    Command(Command),
+    Errand(Errand),
+}
+
+impl From<Command> for Work {
+    fn from(command: Command) -> Self {
+        Self::Command(command)
+    }
 }
 
 pub(crate) struct Worker {
@@ -74,9 +90,13 @@ impl Worker {
         Self { setup, user, engine: None, session: None, page: None, seen: None, tabs, cleared, call }
     }
 
-    pub async fn run(&mut self, command: Command) -> Reply {
+    pub async fn run(&mut self, work: Work) -> Reply {
         self.call = Call::default();
-        let setback = match self.dispatch(command).await {
+        let result = match work {
+            Work::Command(command) => self.dispatch(command).await,
+            Work::Errand(errand) => self.play(errand).await,
+        };
+        let setback = match result {
             Ok(reply) => return reply,
             Err(setback) => setback,
         };
@@ -147,6 +167,14 @@ impl Worker {
             }
         };
         Ok(self.session.insert(session))
+    }
+
+    /// The same, but one whose browser has gone is replaced.
+    async fn restarted(&mut self) -> Result<&mut Session> {
+        if self.session.as_ref().is_some_and(|session| !session.is_alive()) {
+            self.close().await;
+        }
+        self.started().await
     }
 
     async fn engine(&mut self) -> Result<Engine> {
@@ -224,10 +252,7 @@ impl Worker {
         if (is_file || url.starts_with("data:")) && !self.setup.allow_files {
             return Err(Setback::File);
         }
-        if self.session.as_ref().is_some_and(|session| !session.is_alive()) {
-            self.close().await;
-        }
-        let session = self.started().await?;
+        let session = self.restarted().await?;
         let page = if is_file { session.navigate(&url).await } else { session.visit(&url).await }?;
         self.arrive(page);
         Ok(())
@@ -237,9 +262,13 @@ impl Worker {
     /// now agrees. Approving everything does not cover it.
     async fn clear_secrets(&mut self, text: &str) -> Result<()> {
         let site = self.session().await?.starting_site();
+        self.clear_secrets_on(&site, text).await
+    }
+
+    async fn clear_secrets_on(&mut self, site: &Origin, text: &str) -> Result<()> {
         let Options { policy, secrets, .. } = &self.setup.options;
         secrets.load(text).map_err(|name| Obstacle::SecretMissing { name })?;
-        let is_named = Policy::may_type_secret(policy, &site, &Origin::default());
+        let is_named = Policy::may_type_secret(policy, site, &Origin::default());
         for name in Secrets::names(text).filter(|_| !is_named) {
             let destination = format!("{}://{}", site.scheme, site.host);
             let clearance = (name.to_owned(), destination.clone());

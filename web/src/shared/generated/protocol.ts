@@ -21,6 +21,22 @@ export type Command =
       pace: Pace;
     }
   | {
+      command: "run_workflow";
+      name: string;
+      arguments: {
+        [k: string]: unknown;
+      };
+      call: string | null;
+    }
+  | {
+      command: "record";
+      name: string;
+      url: string | null;
+    }
+  | {
+      command: "list_workflows";
+    }
+  | {
       command: "run";
     }
   | {
@@ -152,6 +168,10 @@ export type Update =
       prediction: Predicted | null;
     }
   | {
+      update: "workflows";
+      workflows: Offer[];
+    }
+  | {
       update: "trace";
       keep: number;
       entries: Entry[];
@@ -172,6 +192,10 @@ export type Question =
     }
   | {
       kind: "secret";
+      name: string;
+    }
+  | {
+      kind: "recording";
       name: string;
     }
   | {
@@ -312,15 +336,23 @@ export interface RunState {
   page: Page | null;
   prediction: Predicted | null;
   trace: Entry[];
+  workflows: Offer[];
 }
 export interface RunStatus {
   phase: Phase;
   auto: boolean;
   goal: string | null;
   url: string | null;
+  workflow: WorkflowRun | null;
   ask: Ask | null;
   report: Report | null;
   error: string | null;
+}
+export interface WorkflowRun {
+  name: string;
+  call: string | null;
+  sent: boolean;
+  read: unknown;
 }
 export interface Ask {
   id: number;
@@ -476,6 +508,14 @@ export interface Download {
   name: string;
   path: string | null;
   complete: boolean;
+}
+export interface Offer {
+  name: string;
+  description: string;
+  schema: {
+    [k: string]: unknown;
+  };
+  sends: boolean;
 }
 export interface View {
   /**

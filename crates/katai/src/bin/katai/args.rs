@@ -11,6 +11,7 @@ const EXAMPLES: &str = "\
 Examples:
   katai run wikipedia.org \"Search for 'Alan Turing' and open the article\"
   katai run examples/site \"Search for 'linen apron', open it and add it to the basket\"
+  katai wikipedia.org search hypertext
   katai doctor";
 
 const RUN_EXAMPLES: &str = "\
@@ -58,6 +59,9 @@ pub enum Command {
     /// Carry out a goal on a site
     #[command(after_help = RUN_EXAMPLES)]
     Run(Box<RunArgs>),
+    /// Run goals, or one workflow, for each row of a CSV or JSON Lines file
+    #[command(after_help = crate::batch::EXAMPLES)]
+    Batch(Box<crate::batch::BatchArgs>),
     /// Answer one SystemOne request, with no browser
     #[command(after_help = DECIDE_EXAMPLES)]
     Decide(DecideArgs),
@@ -87,6 +91,9 @@ pub enum Command {
     /// List, run and share workflows, which repeat a task without a model
     #[command(after_help = crate::flow::EXAMPLES)]
     Flow(crate::flow::FlowArgs),
+    /// Use a site through a few verbs that answer in JSON. `katai example.org search x` is short for this
+    #[command(after_help = crate::site::EXAMPLES)]
+    Site(Box<crate::site::SiteArgs>),
     /// Answer SystemOne requests over HTTP
     #[command(after_help = crate::server::EXAMPLES)]
     Server(crate::server::ServerArgs),
@@ -153,6 +160,8 @@ pub struct RunArgs {
     /// Let this SystemOne server choose the steps. It is sent page text, and KATAI_API_KEY if that is set
     #[arg(long, value_name = "URL", conflicts_with_all = ["checkpoint", "device"], help_heading = "Model")]
     pub decider: Option<String>,
+    #[command(flatten)]
+    pub har: crate::har::HarArgs,
 }
 
 #[derive(Args, Debug, Default, PartialEq)]

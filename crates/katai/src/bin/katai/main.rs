@@ -1,13 +1,16 @@
 //! The `katai` command.
 
 mod args;
+mod batch;
 mod chrome;
+mod detach;
 mod doctor;
 mod env_file;
 mod extension;
 mod failure;
 mod fetch;
 mod flow;
+mod har;
 mod mcp;
 mod model;
 mod prompt;
@@ -16,11 +19,13 @@ mod server;
 mod settings;
 mod setup;
 mod signals;
+mod site;
 mod tab;
 mod teach;
 mod terminal;
 mod web;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -34,9 +39,10 @@ fn main() -> ExitCode {
     if katai_host::is_summoned() {
         return finish(extension::host());
     }
-    match Cli::try_parse() {
+    let line = site::spelt_out(std::env::args_os().collect());
+    match Cli::try_parse_from(&line) {
         Ok(cli) => finish(dispatch(cli.command)),
-        Err(error) => refuse(&error),
+        Err(error) => refuse(&error, &line),
     }
 }
 
@@ -54,6 +60,7 @@ fn finish(work: impl Future<Output = Result<ExitCode, Failure>>) -> ExitCode {
 async fn dispatch(command: Command) -> Result<ExitCode, Failure> {
     match command {
         Command::Run(args) => run::command(args).await,
+        Command::Batch(args) => batch::command(args).await,
         Command::Decide(args) => model::decide(&args, &Settings::load()?),
         Command::Verify(args) => model::verify(&args, &Settings::load()?),
         Command::Console(args) => web::command(args).await,
@@ -64,7 +71,8 @@ async fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Fetch(args) => fetch::command(args).await,
         Command::Teach(args) => teach::command(args).await,
         Command::Flow(args) => flow::command(args).await,
-        Command::Server(args) => server::command(args, &Settings::load()?).await,
+        Command::Site(args) => site::command(args).await,
+        Command::Server(args) => server::command(args, Settings::load()?).await,
         Command::Models => model::list(),
         Command::Chrome(args) => chrome::command(&args, &Settings::load()?).await,
         Command::Doctor => doctor::command().await,
@@ -80,9 +88,10 @@ fn completions(shell: clap_complete::Shell) -> Result<ExitCode, Failure> {
 }
 
 /// Whoever asked for JSON gets it for a usage error too.
-fn refuse(error: &clap::Error) -> ExitCode {
+fn refuse(error: &clap::Error, line: &[OsString]) -> ExitCode {
     error.print().ok();
-    if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") {
+    let wants_json = line.iter().any(|arg| arg == "--json") || line.get(1).is_some_and(|command| command == "site");
+    if error.use_stderr() && wants_json {
         let message = error.to_string();
         let reason = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
         terminal::print_json(&Report::error(reason.split_whitespace().collect::<Vec<_>>().join(" "))).ok();

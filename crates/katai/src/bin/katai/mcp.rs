@@ -72,10 +72,11 @@ impl ToolArgs {
                 ..defaults
             },
             engine: EngineOptions { progress: false, ..settings.engine(&self.model)? },
-            llm: settings.llm()?,
+            llm: settings.llm_for_an_agent()?,
             date_order: settings.date_order(),
             max_steps: settings.max_steps()?.map(usize::from),
             allow_files,
+            library: settings.library(),
         })
     }
 }

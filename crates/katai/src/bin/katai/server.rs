@@ -2,16 +2,18 @@
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::Args;
-use katai::EngineOptions;
+use katai::browser::{self, Contexts, Secrets};
+use katai::{Engine, EngineOptions};
 use katai_http::{Key, Listener, Pages};
-use katai_server::{DEFAULT_QUEUE, Options};
+use katai_server::{DEFAULT_QUEUE, Options, Workflows};
 
-use crate::args::ModelArgs;
+use crate::args::{ModelArgs, WindowArgs};
 use crate::failure::Failure;
 use crate::settings::{API_KEY, Settings};
-use crate::{run, signals, terminal};
+use crate::{flow, run, signals, terminal};
 
 const DEFAULT_PORT: u16 = 8791;
 const DEFAULT_FALLBACK: &str = "typed-decisions";
@@ -20,7 +22,8 @@ pub const EXAMPLES: &str = "\
 Examples:
   katai server
   TYPESAFE_BASE_URL=http://127.0.0.1:8791 TYPESAFE_API_KEY=any python app.py
-  KATAI_API_KEY=... katai server --host 0.0.0.0 --checkpoint v19s";
+  KATAI_API_KEY=... katai server --host 0.0.0.0 --checkpoint v19s
+  KATAI_API_KEY=... katai server --workflows --profile shop";
 
 #[derive(Args)]
 pub struct ServerArgs {
@@ -33,6 +36,15 @@ pub struct ServerArgs {
     /// How many requests may be waiting or running; more are answered 429
     #[arg(long, value_name = "N", default_value_t = DEFAULT_QUEUE)]
     queue: NonZeroUsize,
+    /// Also run the stored workflows, for callers who have KATAI_API_KEY
+    #[arg(long)]
+    workflows: bool,
+    /// Run them with the logins kept under this name
+    #[arg(long, value_name = "NAME", requires = "workflows", help_heading = "Browser")]
+    profile: Option<String>,
+    /// Run them in a running browser instead of starting one
+    #[arg(long, value_name = "URL", requires = "workflows", conflicts_with = "profile", help_heading = "Browser")]
+    cdp_url: Option<String>,
     #[command(flatten)]
     model: ModelArgs,
     /// The checkpoint for questions that the built-in model does not answer, loaded when the first comes
@@ -41,10 +53,13 @@ pub struct ServerArgs {
     fallback: Option<String>,
 }
 
-pub async fn command(args: ServerArgs, settings: &Settings) -> Result<ExitCode, Failure> {
+pub async fn command(args: ServerArgs, settings: Settings) -> Result<ExitCode, Failure> {
     let host = args.host.or(settings.server_host()?).unwrap_or_else(|| "127.0.0.1".into());
     let port = args.port.or(settings.parsed(&["KATAI_SERVER_PORT"])?).unwrap_or(DEFAULT_PORT);
     let key: Option<Key> = settings.parsed(&[API_KEY])?;
+    if args.workflows && key.is_none() {
+        return Err(Failure::usage(format!("whoever can call a workflow acts as you, so --workflows needs {API_KEY}")));
+    }
     let model = settings.engine(&args.model)?;
     let is_default = settings.checkpoint(&args.model)?.is_none();
     let fallback = args.fallback.or_else(|| is_default.then(|| DEFAULT_FALLBACK.into()));
@@ -62,10 +77,30 @@ pub async fn command(args: ServerArgs, settings: &Settings) -> Result<ExitCode, 
     if !listener.address().ip().is_loopback() {
         terminal::warn("other machines can reach this server, and its traffic is not encrypted");
     }
+    let window = WindowArgs { headless: true, profile: args.profile };
+    let workflows =
+        args.workflows.then(|| workflows(settings, args.cdp_url.as_deref(), &window, &engine)).transpose()?;
     let interrupted = signals::watch().map_err(Failure::fault)?;
     terminal::say("Serving SystemOne at this address. Ctrl-C stops it.");
     terminal::print(listener.url())?;
-    let routes = katai_server::routes(engine, Options { fallback, key, queue: args.queue });
+    let routes =
+        katai_server::routes(engine, Options { fallback, key, queue: args.queue, workflows: workflows.clone() });
     listener.serve(routes, Pages::None, async move { _ = interrupted.await }).await;
+    if let Some(workflows) = workflows {
+        workflows.close().await;
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+fn workflows(
+    settings: Settings,
+    cdp_url: Option<&str>,
+    window: &WindowArgs,
+    engine: &Engine,
+) -> Result<Arc<Workflows>, Failure> {
+    let (store, browser) = (flow::store(&settings)?, Contexts::new(settings.browser(cdp_url, window)?));
+    let (defaults, date_order) = (browser::Options::default(), settings.date_order());
+    let timeout = settings.page_timeout()?.unwrap_or(defaults.timeout);
+    let options = browser::Options { timeout, secrets: Secrets::new(move |name| settings.secret(name)), ..defaults };
+    Ok(Arc::new(Workflows::new(store, browser, options, engine.clone(), date_order)))
 }

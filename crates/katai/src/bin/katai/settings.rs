@@ -10,12 +10,16 @@ use std::io::Read;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use katai::browser::{Browser, Launch, Tab, named_profile};
-use katai::{DateOrder, EngineOptions, Llm, Task};
+use katai::{AgentError, DateOrder, EngineOptions, Llm, Remote, Task};
 use katai_agent::control::Setup;
-use url::{Host, Url};
+use katai_agent::library::Library;
+use katai_engine::is_loopback;
+use katai_flow::Store;
+use url::Url;
 
 use crate::args::{ModelArgs, WindowArgs};
 use crate::failure::Failure;
@@ -82,14 +86,30 @@ impl Settings {
     pub fn steer(&self, setup: &mut Setup, model: &ModelArgs) -> Result<(), Failure> {
         setup.engine = self.engine(model)?;
         setup.options.timeout = self.page_timeout()?.unwrap_or(setup.options.timeout);
+        setup.task = Box::new(self.tasks()?);
+        setup.library = self.library();
+        Ok(())
+    }
+
+    /// Makes the task for any goal, with the user's limits and LLM.
+    pub fn tasks(&self) -> Result<impl Fn(&str) -> Result<Task, AgentError> + use<>, Failure> {
         let (max_steps, date_order, llm) = (self.max_steps()?, self.date_order(), self.llm()?);
-        setup.task = Box::new(move |goal| {
+        Ok(move |goal: &str| {
             let mut task = Task::new(goal)?;
             task.max_steps = max_steps.map_or(task.max_steps, usize::from);
             (task.date_order, task.llm) = (date_order, llm.clone());
             Ok(task)
-        });
-        Ok(())
+        })
+    }
+
+    /// There is none without a data folder.
+    pub fn library(&self) -> Option<Arc<dyn Library>> {
+        Some(Arc::new(Store::in_home(&self.home().ok()?)))
+    }
+
+    pub fn decider(&self, url: &str) -> Result<Remote, Failure> {
+        let key: Option<katai_http::Key> = self.parsed(&[API_KEY])?;
+        Ok(Remote::new(url, key.map(|key| key.reveal().to_owned()))?)
     }
 
     /// A new tab in the browser that a flag or a setting names, or else a Chrome of Katai's own.
@@ -116,7 +136,7 @@ impl Settings {
     /// A browser elsewhere would be handed the secrets, so the file may name only one on this machine.
     pub fn cdp_url(&self) -> Result<Option<String>, Failure> {
         match self.find(&["BU_CDP_URL"]) {
-            Some(url) if url.from_file && !Url::parse(url.value).is_ok_and(|url| is_loopback(&url)) => {
+            Some(url) if url.from_file && !is_loopback(url.value) => {
                 Err(url.refused("it may name only a browser on this machine; use --cdp-url for any other"))
             }
             url => Ok(url.map(|url| url.value.to_owned())),
@@ -182,6 +202,19 @@ impl Settings {
         Ok(Some(llm))
     }
 
+    /// An agent starts Katai in whatever project it has open, and nobody reads the warning of where pages will go.
+    pub fn llm_for_an_agent(&self) -> Result<Option<Llm>, Failure> {
+        let names = ["TEXT_MODEL_BASE_URL", "TEXT_MODEL_API_KEY"];
+        let is_from_file = names.iter().any(|name| self.find(&[name]).is_some_and(|setting| setting.from_file));
+        let mut llm = self.llm()?;
+        if llm.take_if(|llm| is_from_file && !is_loopback(&llm.base_url)).is_some() {
+            terminal::warn(&format!(
+                "the LLM in {FILE} is not on this machine, and is ignored: set it in the environment"
+            ));
+        }
+        Ok(llm)
+    }
+
     fn seconds(&self, name: &str) -> Result<Option<Duration>, Failure> {
         Ok(self.parsed::<NonZeroU32>(&[name])?.map(|seconds| Duration::from_secs(seconds.get().into())))
     }
@@ -208,14 +241,6 @@ impl Setting<'_> {
 
 pub fn secret_variable(name: &str) -> String {
     format!("KATAI_SECRET_{}", name.to_uppercase().replace('-', "_"))
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
 }
 
 #[cfg(test)]

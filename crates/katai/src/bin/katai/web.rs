@@ -58,9 +58,7 @@ fn setup(args: &ConsoleArgs, settings: Settings) -> Result<Setup, Failure> {
     });
     settings.steer(&mut setup, &args.model)?;
     setup.options.policy = run::policy(&args.policy);
-    if let Some(llm) = settings.llm()? {
-        terminal::say(&format!("Page text goes to the LLM {} at {}", llm.model, llm.base_url));
-    }
+    run::name_readers(settings.llm()?.as_ref(), None);
     setup.secret = Box::new(move |name| settings.secret(name));
     Ok(setup)
 }

@@ -1,0 +1,43 @@
+//! `cargo xtask bench batch`: 1,000 rows with a SIGKILL in the middle, counted by the site, and the memory they take.
+
+#[cfg(target_os = "linux")]
+#[tokio::main]
+async fn main() {
+    use katai_tests::command::Running;
+    use katai_tests::fixtures::{contact_form, site_with};
+
+    const ROWS: usize = 1000;
+    const PARALLEL: usize = 4;
+    const SAMPLE_EVERY: usize = 100;
+
+    /// Memory that processes share is divided among them.
+    fn megabytes(pid: u32) -> f64 {
+        let usage = std::fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).unwrap_or_default();
+        let line = usage.lines().find_map(|line| line.strip_prefix("Pss:")).unwrap_or_default();
+        line.trim_end_matches("kB").trim().parse().unwrap_or(0.0) / 1024.0
+    }
+
+    let site = site_with(&[("/", &contact_form("/send"))]).await;
+    let (started, mut next) = (std::time::Instant::now(), SAMPLE_EVERY / 2);
+    println!("{:>5} {:>8} {:>9} {:>19} {:>15}", "Rows", "Seconds", "Katai MB", "Chrome's main, MB", "All Chrome, MB");
+    let sample = |run: &Running, rows: usize| {
+        if rows >= next {
+            next += SAMPLE_EVERY;
+            let chrome = run.chrome_processes();
+            let sum = |all: bool| -> f64 {
+                chrome.iter().filter(|(_, line)| all || !line.contains("--type=")).map(|&(pid, _)| megabytes(pid)).sum()
+            };
+            let (seconds, katai) = (started.elapsed().as_secs(), megabytes(run.pid()));
+            println!("{rows:>5} {seconds:>8} {katai:>9.1} {:>19.0} {:>15.0}", sum(false), sum(true));
+        }
+    };
+    let ledger = katai_tests::ledger::kill_and_resume(&site, &site.url("/"), ROWS, PARALLEL, sample);
+    let (done, (interrupted, arrived)) = (ledger.done, ledger.interrupted);
+    println!("Killed at row {}. {done} rows are done, and the site has each once.", ROWS / 2);
+    println!("{interrupted} are reported as interrupted, of which the site has {arrived}. It has none twice.");
+}
+
+#[cfg(not(target_os = "linux"))]
+fn main() {
+    println!("The batch benchmark reads memory from /proc, so it needs Linux.");
+}

@@ -1,0 +1,118 @@
+use katai_browser::{Browser, Chrome, Options, Session, Tab};
+use katai_tests::command::{Katai, PATIENCE, within};
+use katai_tests::fixtures::{contact_form, dead_host, posts, site_with};
+use katai_tests::launch;
+use katai_tests::ledger::{contact_workflow, kill_and_resume, lines, store};
+use serde_json::json;
+
+#[tokio::test(flavor = "multi_thread")]
+async fn after_a_kill_each_row_is_done_once_or_reported() {
+    // The answer is slow, so that the kill finds a row that the site has and the batch does not know of.
+    let site = site_with(&[("/", &contact_form("/send?delay=500"))]).await;
+    let ledger = kill_and_resume(&site, &site.url("/"), 8, 2, |_, _| {});
+    assert!(ledger.done >= 6, "{ledger:?}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_spreadsheet_of_goals_sends_only_with_approval_and_never_twice() {
+    let site = site_with(&[("/", &contact_form("/send"))]).await;
+    site.page("/send", "<title>=1+1</title><p role=status>Thank you. Your message was sent.");
+    let folder = tempfile::tempdir().unwrap();
+    let (tasks, results) = (folder.path().join("may.csv"), folder.path().join("may.results.csv"));
+    let batch = |rows: &[&str], options: &[&str]| {
+        let rows: String =
+            rows.iter().map(|word| format!("Send the message '{word}';{};Thank you\r\n", site.url("/"))).collect();
+        let text = format!("\u{feff}Messages for May\r\n\r\nGoal;URL;Expect text\r\n{rows};;\r\n");
+        std::fs::write(&tasks, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+        let args = [&["batch", tasks.to_str().unwrap(), "--json", "--headless"], options].concat();
+        let finished = Katai::new(&args).env("KATAI_SECRET_WORD", "sesame").finish();
+        (finished.status.code().unwrap(), finished.json())
+    };
+
+    let (code, summary) = batch(&["first"], &[]);
+    assert_eq!((code, &summary["statuses"], posts(&site).len()), (3, &json!({"needs_approval": 1}), 0), "{summary}");
+    assert_eq!(batch(&["first"], &["--yes"]).0, 0);
+    let (code, summary) = batch(&["{{word}}", "first"], &["--yes"]);
+    assert_eq!((code, &summary["statuses"]), (0, &json!({"done": 2})), "{summary}");
+    assert_eq!(posts(&site), ["message=first", "message=sesame"]);
+
+    let results = std::fs::read_to_string(results).unwrap();
+    let rows: Vec<_> = results.lines().collect();
+    assert!(rows[0].starts_with("\u{feff}\"row\";\"Goal\";\"URL\";\"Expect text\";\"result_status\""), "{results}");
+    assert!(rows[1].starts_with("1;\"Send the message '{{word}}'\"") && rows[2].contains(";\"'=1+1\";"), "{results}");
+    assert_eq!(rows.len(), 3);
+
+    let (code, summary) = batch(&["third", "a;b"], &["--yes"]);
+    assert!(code == 2 && summary["reason"].as_str().unwrap().contains("row 2"), "{summary}");
+    assert_eq!(posts(&site).len(), 2, "no row is run while another is broken");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn shards_divide_the_rows_among_remote_browsers_whose_logins_each_row_has_to_itself() {
+    let mark = "<script>fetch(`/saw?${document.cookie}&${localStorage.length}`); document.cookie = 'row=1'; localStorage.row = 1</script>";
+    let site = site_with(&[("/", &(contact_form("/send") + mark))]).await;
+    let chrome = Chrome::launch(&launch()).await.unwrap();
+    let own = Browser::Attach { url: chrome.http_url(), tab: Tab::New };
+    let mut session = Session::open(&own, Options::default()).await.unwrap();
+    session.navigate(&site.page_with_header("/in", "<p>In", "set-cookie", "login=ada; Path=/")).await.unwrap();
+    session.close().await;
+    let folder = tempfile::tempdir().unwrap();
+    store(folder.path(), &contact_workflow(&site.url("/")));
+    let tasks = folder.path().join("tasks.jsonl");
+    let words = ["a", "b", "b", "c"];
+    std::fs::write(&tasks, words.map(|word| json!({"message": word}).to_string()).join("\n")).unwrap();
+    let (_socket, dead) = dead_host();
+    let batch = |options: &[&str]| {
+        let args =
+            ["batch", tasks.to_str().unwrap(), "--flow=write", "--yes", "--json", "--parallel=1", "--cdp-url", &dead];
+        Katai::new(&[&args, options].concat()).env("KATAI_HOME", folder.path()).finish()
+    };
+
+    let stranded = [batch(&["--shard=0/2"]), batch(&["--shard=1/2"])];
+    assert!(stranded.iter().any(|it| it.status.code() == Some(4) && it.stdout.contains("no browser is left")));
+    let mut numbers = Vec::new();
+    for shard in 0..2 {
+        let finished = batch(&[&format!("--shard={shard}/2"), "--cdp-url", &chrome.http_url()]);
+        assert!(finished.status.success(), "{}{}", finished.stdout, finished.stderr);
+        let results = lines(&folder.path().join(format!("tasks.results.{shard}-of-2.jsonl")));
+        numbers.extend(results.iter().map(|result| result["row"].as_u64().unwrap()));
+    }
+    let mut sent = posts(&site);
+    (sent.sort(), numbers.sort());
+    assert_eq!((sent, numbers), (words.map(|word| format!("message={word}")).into(), vec![1, 2, 3, 4]));
+    let seen = site.received().into_iter().map(|request| request.path).filter(|path| path.starts_with("/saw"));
+    assert_eq!(seen.collect::<Vec<_>>(), ["/saw?login=ada&0"; 4]);
+    assert!(batch(&[]).stdout.contains("another split would repeat its rows"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_batch_outlives_its_chrome_and_a_signal_lets_the_row_under_way_finish() {
+    let site = site_with(&[]).await;
+    let [hung, slow] = [("/hung", 3_600_000), ("/slow", 1500)]
+        .map(|(path, delay)| site.page(path, &contact_form(&format!("/send?delay={delay}"))));
+    let server = Katai::new(&["server", "--port", "0", "--checkpoint", "builtin"]).start();
+    assert!(within(PATIENCE, || server.read("stdout").ends_with('\n')));
+    let rows = format!(
+        "url,goal\n{hung},Send the message 'one'\n{slow},Send the message 'two'\n{slow},Send the message 'three'"
+    );
+    let decider = server.read("stdout");
+    let args = ["batch", "tasks.csv", "--yes", "--json", "--headless", "--parallel=1", "--decider", decider.trim()];
+    let run = Katai::new(&args).file("tasks.csv", &rows).start();
+
+    assert!(within(PATIENCE, || posts(&site).len() == 1), "{}", run.read("stderr"));
+    run.chrome_processes().into_iter().for_each(|(pid, _)| katai_tests::command::signal(pid, libc::SIGKILL));
+    assert!(within(PATIENCE, || posts(&site).len() == 2), "{}", run.read("stderr"));
+    run.signal(libc::SIGTERM);
+    let finished = run.finish();
+    server.signal(libc::SIGTERM);
+    server.finish();
+    let summary = finished.json();
+    assert_eq!(
+        (&summary["statuses"], &summary["left"]),
+        (&json!({"done": 1, "error": 1}), &json!(1)),
+        "{}",
+        finished.stderr
+    );
+    assert!(finished.read("tasks.results.csv").contains("which may have taken effect"));
+    assert_eq!((finished.status.code(), posts(&site)), (Some(4), vec!["message=one".into(), "message=two".into()]));
+}
