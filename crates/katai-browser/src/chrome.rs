@@ -18,7 +18,10 @@ const START_LIMIT: Duration = Duration::from_secs(45);
 /// How long a Chrome that was asked to close gets to save its profile.
 const EXIT_LIMIT: Duration = Duration::from_secs(5);
 
-const FLAGS: [&str; 15] = [
+const FLAGS: [&str; 17] = [
+    // On Windows the browser would otherwise start a copy of itself and exit.
+    "--do-not-de-elevate",
+    "--edge-skip-compat-layer-relaunch",
     "--no-first-run",
     "--no-default-browser-check",
     "--disable-background-networking",

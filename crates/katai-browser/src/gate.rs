@@ -3,6 +3,7 @@
 
 mod forecast;
 mod purpose;
+mod repeat;
 mod request;
 mod writes;
 
@@ -16,6 +17,7 @@ use url::Url;
 
 pub use self::forecast::{Forecast, Gesture, forecast};
 use self::purpose::{Message, Purpose};
+pub use self::repeat::only_reads;
 use self::request::Http;
 pub use self::request::Outgoing;
 use crate::secrets;

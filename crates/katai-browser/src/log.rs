@@ -10,6 +10,7 @@ use crate::transport::Event;
 /// Older entries of each kind give way.
 const ENTRY_LIMIT: usize = 200;
 const TEXT_LIMIT: usize = 1000;
+const BODY_LIMIT: usize = 16 << 10;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
@@ -23,6 +24,10 @@ pub struct Exchange {
     id: String,
     pub method: String,
     pub url: String,
+    pub is_document: bool,
+    /// With their names in lower case. Cookies are not among them.
+    pub headers: Vec<(String, String)>,
+    pub body: Option<String>,
     pub status: Option<u16>,
     pub failure: Option<String>,
 }
@@ -31,6 +36,7 @@ pub struct Exchange {
 pub struct Log {
     pub messages: VecDeque<Message>,
     pub exchanges: VecDeque<Exchange>,
+    pub(crate) introduction: Vec<(String, String)>,
 }
 
 /// A remote object, as the browser's console would print it on one line.
@@ -62,7 +68,15 @@ impl Log {
                     redirected.status = status("/redirectResponse/status");
                 }
                 let (method, url) = (at("/request/method").into(), text::tidy(at("/request/url"), TEXT_LIMIT));
-                keep(&mut self.exchanges, Exchange { id: id.into(), method, url, status: None, failure: None });
+                let (is_document, headers) = (at("/type") == "Document", headers(&params["request"]));
+                let body =
+                    params["request"]["postData"].as_str().filter(|body| body.len() <= BODY_LIMIT).map(Into::into);
+                let (id, status, failure) = (id.into(), None, None);
+                keep(&mut self.exchanges, Exchange { id, method, url, is_document, headers, body, status, failure });
+            }
+            "Network.requestWillBeSentExtraInfo" => {
+                self.introduction = headers(params);
+                self.introduction.retain(|(name, _)| matches!(&**name, "user-agent" | "accept-language"));
             }
             "Network.responseReceived" => {
                 self.exchange(id).into_iter().for_each(|exchange| exchange.status = status("/response/status"));
@@ -81,6 +95,11 @@ impl Log {
     fn exchange(&mut self, id: &str) -> Option<&mut Exchange> {
         self.exchanges.iter_mut().rfind(|exchange| exchange.id == id)
     }
+}
+
+fn headers(request: &Value) -> Vec<(String, String)> {
+    let headers = request["headers"].as_object().into_iter().flatten();
+    headers.filter_map(|(name, value)| Some((name.to_lowercase(), value.as_str()?.into()))).collect()
 }
 
 fn keep<T>(entries: &mut VecDeque<T>, entry: T) {

@@ -33,10 +33,7 @@ pub fn is_same_site(one: &str, other: &str) -> bool {
 pub fn without_tokens(address: &str) -> String {
     let Ok(mut url) = Url::parse(address) else { return address.into() };
     let kept = |fields: &str| {
-        let is_secret = |(key, value): (&str, &str)| {
-            let is_token = spans(value, Style::Address).into_iter().any(|word| is_token(&value[word]));
-            is_token || text::mentions(&text::identifier_words(key).join(" "), SECRET_KEYS)
-        };
+        let is_secret = |(key, value)| is_secret_field(key, value);
         let fields = fields.split('&').filter(|field| !field.split_once('=').is_some_and(is_secret));
         Some(fields.collect::<Vec<_>>().join("&")).filter(|fields| !fields.is_empty())
     };
@@ -46,6 +43,12 @@ pub fn without_tokens(address: &str) -> String {
     // Neither can be set on a `file:` address, which has none.
     url.set_username("").and_then(|()| url.set_password(None)).ok();
     url.into()
+}
+
+/// Whether a field of a request may let someone in.
+pub fn is_secret_field(key: &str, value: &str) -> bool {
+    let is_token = spans(value, Style::Address).into_iter().any(|word| is_token(&value[word]));
+    is_token || text::mentions(&text::identifier_words(key).join(" "), SECRET_KEYS)
 }
 
 pub fn is_token(word: &str) -> bool {

@@ -1,4 +1,4 @@
-//! What a workflow's file holds. It has no secret, cookie, selector or script.
+//! What a workflow's file holds. It has no secret, cookie or script, and no step has a selector.
 
 use std::fmt;
 
@@ -8,11 +8,12 @@ use katai_core::{Operation, Region, Role};
 use katai_tools::Kind;
 use serde::{Deserialize, Serialize};
 
+use crate::route::Route;
 use crate::template::Template;
 
 pub const VERSION: u64 = 1;
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -37,6 +38,8 @@ pub struct Workflow {
     /// What to read back from the last page, once the check has passed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub read: Option<Kind>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub route: Option<Route>,
 }
 
 impl Workflow {
@@ -52,6 +55,7 @@ impl Workflow {
             steps: Vec::new(),
             check: Check::default(),
             read: None,
+            route: None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Running a workflow: each step is found on the page, and is taken by the same agent and gate as any goal's.
 
 mod check;
+mod onward;
 mod player;
 mod preview;
 mod repair;

@@ -56,6 +56,11 @@ impl Template {
         self.write(|name| utf8_percent_encode(arguments.get(name), IN_ADDRESS).to_string())
     }
 
+    /// With each value as `spell` writes it.
+    pub fn fill_with(&self, arguments: &Arguments, spell: fn(&str) -> String) -> String {
+        self.write(|name| spell(arguments.get(name)))
+    }
+
     /// With its parameters left out.
     pub(crate) fn text(&self) -> String {
         self.write(|_| String::new())

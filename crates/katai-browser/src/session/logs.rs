@@ -19,9 +19,10 @@ impl Session {
     pub fn take_log(&mut self) -> Log {
         let mut log = self.link.update(|state| state.log.as_mut().map(std::mem::take)).unwrap_or_default();
         let texts = log.messages.iter_mut().map(|message| &mut message.text);
-        texts
-            .chain(log.exchanges.iter_mut().map(|exchange| &mut exchange.url))
-            .for_each(|text| *text = self.mask(text));
+        let sent = log.exchanges.iter_mut().flat_map(|exchange| {
+            exchange.headers.iter_mut().map(|(_, value)| value).chain(&mut exchange.body).chain([&mut exchange.url])
+        });
+        texts.chain(sent).for_each(|text| *text = self.mask(text));
         log
     }
 }

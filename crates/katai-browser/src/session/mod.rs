@@ -3,6 +3,7 @@
 mod act;
 mod attend;
 mod content;
+mod cookies;
 mod glimpse;
 mod loan;
 mod logs;
@@ -12,15 +13,17 @@ mod outline;
 mod perform;
 mod prompt;
 mod review;
+mod rules;
 mod screen;
 mod script;
 mod settle;
 mod tabs;
+mod taping;
 
 use std::sync::Arc;
 
 use base64::Engine;
-use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
+use chromiumoxide::cdp::browser_protocol::browser::{CloseParams, GetVersionParams};
 use chromiumoxide::cdp::browser_protocol::page::{
     BringToFrontParams, CaptureScreenshotFormat, CaptureScreenshotParams, GetNavigationHistoryParams, NavigateParams,
     StopLoadingParams,
@@ -33,14 +36,17 @@ use katai_page::wire::Request;
 use serde::Deserialize;
 use tokio::task::JoinHandle;
 
+pub use self::cookies::Cookie;
 pub use self::loan::Loan;
 pub use self::manoeuvre::{Manoeuvre, Spot};
 pub use self::outline::Outline;
 use self::prompt::Prompt;
+pub use self::rules::Rules;
 pub use self::screen::{Cast, Frame, PageDialog, PersonInput, Picture, Screen};
 pub use self::script::{Answer, PageTool, Script};
 use self::settle::Expectation;
 pub use self::tabs::TabInfo;
+pub use self::taping::Taping;
 use crate::chrome::Chrome;
 use crate::error::{Error, Result};
 use crate::frames::Frames;
@@ -198,7 +204,7 @@ impl Session {
     pub async fn close(mut self) {
         self.dismiss_dialog();
         if let Some(chrome) = self.chrome.take() {
-            return chrome.close().await;
+            return chrome.close_by(async { self.link.browser(None, CloseParams::default()).await }).await;
         }
         let link = Link { timeout: std::time::Duration::from_secs(2), ..self.link.clone() };
         let tabs: Vec<String> = link.state().tabs.iter().map(|tab| tab.target.clone()).collect();
@@ -226,11 +232,14 @@ impl Session {
         self.latest.insert(Arc::new(snapshot)).clone()
     }
 
-    async fn history(&self) -> Result<History> {
-        let session = self.link.tab()?.session;
-        let answer = self.link.browser(Some(&session), GetNavigationHistoryParams::default()).await?;
-        serde_json::from_value(answer)
-            .map_err(|error| Error::Protocol { method: "history".into(), message: error.to_string() })
+    /// It is asked for at once, so other commands can be under way beside it.
+    fn history(&self) -> impl Future<Output = Result<History>> + use<> {
+        let asked =
+            self.link.tab().map(|tab| self.link.browser(Some(&tab.session), GetNavigationHistoryParams::default()));
+        async {
+            serde_json::from_value(asked?.await?)
+                .map_err(|error| Error::Protocol { method: "history".into(), message: error.to_string() })
+        }
     }
 
     /// The history entry that BACK goes to.
@@ -263,9 +272,15 @@ impl Session {
     }
 
     async fn read_page(&mut self) -> Result<Snapshot> {
+        let asked = self.history();
         let mut snapshot = self.frames.read().await?;
+        let is_current =
+            |history: &History| history.entries.get(history.current_index).is_some_and(|it| it.url == snapshot.url);
         // The browser has no history to give while a navigation is committing.
-        let history = self.history().await.ok();
+        let history = match asked.await.ok().filter(is_current) {
+            None => self.history().await.ok(),
+            current => current,
+        };
         snapshot.can_go_back =
             self.has_earlier_tab() || history.as_ref().is_some_and(|history| self.previous(history).is_some());
         if snapshot.url.starts_with("chrome-error:") {

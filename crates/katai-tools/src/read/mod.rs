@@ -1,6 +1,7 @@
 //! The reading formats, and their paging.
 
 mod link;
+mod list;
 mod markdown;
 mod number;
 mod rows;
@@ -9,6 +10,7 @@ mod table;
 use katai_core::{Element, InputKind, Role, State};
 use serde_json::{Map, Value, json};
 
+pub use self::list::{Candidate, List, Statement};
 use crate::command::Kind;
 use crate::control;
 use crate::document::Document;

@@ -28,6 +28,17 @@ struct Field {
 
 pub fn rows(document: &Document, refs: bool) -> Vec<Value> {
     let places = places(document);
+    let lists = groups(document, &places).into_iter().filter(|rows| rows.len() > 1);
+    let scored = lists.map(|rows| (score(document, &places, &rows), rows));
+    // Of two that hold the same, the outer has the whole row.
+    match scored.max_by_key(|(score, rows)| (*score, std::cmp::Reverse(rows[0]))) {
+        Some((1.., rows)) => read(document, &places, &rows, refs),
+        _ => Vec::new(),
+    }
+}
+
+/// The elements that could be rows, with those in the same place together.
+pub(super) fn groups(document: &Document, places: &[u64]) -> Vec<Vec<Id>> {
     let mut groups: HashMap<u64, Vec<Id>> = HashMap::new();
     for (id, node) in document.nodes.iter().enumerate() {
         let is_part = matches!(node.tag(), "" | "td" | "th" | "thead" | "tbody" | "table" | "pre" | "code");
@@ -36,21 +47,20 @@ pub fn rows(document: &Document, refs: bool) -> Vec<Value> {
             groups.entry(places[id]).or_default().push(id);
         }
     }
-    let scored = groups.into_values().filter(|rows| rows.len() > 1).map(|rows| (score(document, &places, &rows), rows));
-    // Of two that hold the same, the outer has the whole row.
-    let Some((1.., rows)) = scored.max_by_key(|(score, rows)| (*score, std::cmp::Reverse(rows[0]))) else {
-        return Vec::new();
-    };
+    groups.into_values().collect()
+}
+
+pub(super) fn read(document: &Document, places: &[u64], rows: &[Id], refs: bool) -> Vec<Value> {
     let table =
         document.ancestors(rows[0]).find(|&id| document[id].tag() == "table").and_then(|id| Table::of(document, id));
     match table.filter(|table| document[rows[0]].tag() == "tr" && !table.columns.is_empty()) {
         Some(table) => records(document, &table, refs),
-        None => cards(document, &places, &rows, refs),
+        None => cards(document, places, rows, refs),
     }
 }
 
 /// For each node, a hash of the tags and classes on the way to it.
-fn places(document: &Document) -> Vec<u64> {
+pub(super) fn places(document: &Document) -> Vec<u64> {
     let mut places = vec![0; document.nodes.len()];
     for (id, node) in document.nodes.iter().enumerate().skip(1) {
         // These are rows by their tag, and are often classed by their state: odd, featured, sold out.
@@ -63,7 +73,7 @@ fn places(document: &Document) -> Vec<u64> {
 }
 
 /// Many rows, with much in them, in the same few fields.
-fn score(document: &Document, places: &[u64], rows: &[Id]) -> usize {
+pub(super) fn score(document: &Document, places: &[u64], rows: &[Id]) -> usize {
     let mut counts: HashMap<u64, usize> = HashMap::new();
     let fields: Vec<_> = rows.iter().map(|&row| fields(document, places, row)).collect();
     fields.iter().flatten().for_each(|field| *counts.entry(field.place).or_default() += 1);

@@ -4,7 +4,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use katai_tools::Turn;
 use serde::{Deserialize, Serialize};
@@ -108,17 +108,12 @@ impl Place {
     /// Returns once the keeper is ready or has failed.
     fn start(&self) -> io::Result<()> {
         fs::remove_file(self.path("json")).ok();
-        let mut keeper = Command::new(std::env::current_exe()?);
+        let mut keeper = crate::detach::katai()?;
         keeper
             .args(["tab", "keep"])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(File::create(self.path("log"))?);
-        // Out of reach of this terminal's Ctrl-C.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut keeper, 0);
-        #[cfg(windows)]
-        std::os::windows::process::CommandExt::creation_flags(&mut keeper, DETACHED_PROCESS);
         let mut keeper = keeper.spawn()?;
         // On stdin, since a goal may hold a password and the keeper's own command line stays on show.
         let line: Vec<String> = std::env::args().collect();
@@ -140,6 +135,3 @@ impl Place {
         fs::remove_file(self.path("json")).ok();
     }
 }
-
-#[cfg(windows)]
-const DETACHED_PROCESS: u32 = 8;
