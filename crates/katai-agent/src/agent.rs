@@ -20,6 +20,8 @@ use crate::truth::{Doubt, Truth};
 
 /// How many times a claim of DONE waits for the site's answer to the last step.
 const WAITS_FOR_AN_ANSWER: usize = 2;
+/// About ten minutes. Ending the run would end the download.
+const WAITS_FOR_A_DOWNLOAD: usize = 60;
 
 /// Carries out one task in one session.
 pub struct Agent {
@@ -242,8 +244,13 @@ impl Agent {
         }
         self.awaited = awaited;
         let wait = Action::new(Operation::Wait);
-        for _ in 0..WAITS_FOR_AN_ANSWER {
-            if matches!(self.awaited, None | Some(Pending::Load)) {
+        for waits in 0.. {
+            let patience = match self.awaited {
+                None | Some(Pending::Load) => 0,
+                Some(Pending::Download { .. }) => WAITS_FOR_A_DOWNLOAD,
+                Some(_) => WAITS_FOR_AN_ANSWER,
+            };
+            if waits >= patience {
                 break;
             }
             match self.session.act(Proposal::new(self.page.clone(), wait.clone())).await? {
@@ -266,7 +273,8 @@ impl Agent {
         let expect = &self.task.expect;
         let (doubt, texts, unmet): (_, _, fn(String) -> Doubt) = if expect.is_given() {
             let url = expect.unmet_by(&self.page.url).map(|pattern| Doubt::ExpectedUrl(pattern.into()));
-            (url, expect.texts.clone(), Doubt::ExpectedText)
+            let download = self.awaited.clone().filter(|pending| matches!(pending, Pending::Download { .. }));
+            (download.map(Doubt::Pending).or(url), expect.texts.clone(), Doubt::ExpectedText)
         } else {
             let pending = self.awaited.clone().map(Doubt::Pending);
             let unsure = (confidence < SURE_OF_DONE).then_some(Doubt::Unsure((confidence * 100.0) as u8));

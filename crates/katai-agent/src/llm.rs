@@ -59,7 +59,7 @@ impl Llm {
             extra: Map::new(),
             escalate_below: 0.0,
             timeout: Duration::from_secs(30),
-            http: katai_engine::http_config().max_redirects(0).build().new_agent(),
+            http: katai_engine::http_config_for(base_url).max_redirects(0).build().new_agent(),
         }
     }
 

@@ -17,7 +17,7 @@ use tokio::sync::watch;
 use crate::gate::{Gate, Outgoing, Verdict};
 use crate::log::Log;
 use crate::outcome::{Dialog, DialogKind, Download};
-use crate::session::{Cast, Loan};
+use crate::session::{Cast, Loan, Taping};
 use crate::traffic::Traffic;
 use crate::transport::{Event, Events, Transport};
 use crate::world::HOOK;
@@ -85,12 +85,15 @@ pub struct State {
     /// These three gather until the session reports them.
     pub dialogs: Vec<Dialog>,
     pub downloads: Vec<(String, Download)>,
+    /// The ids of those that the present action neither began nor waits for.
+    pub earlier_downloads: Vec<String>,
     pub stopped: Vec<Stopped>,
     /// The session is opening a tab of its own.
     pub wants_tab: bool,
     pub log: Option<Log>,
     pub loan: Loan,
     pub cast: Cast,
+    pub taping: Option<Taping>,
 }
 
 impl State {
@@ -144,6 +147,7 @@ impl Monitor {
                 self.handle(state, &event);
                 self.overhear(state, &event);
                 self.hear_for_screen(state, &event);
+                self.hear_for_tape(state, &event);
             });
         }
         self.state.send_modify(|state| state.disconnected = true);
@@ -156,8 +160,8 @@ impl Monitor {
         drop(self.transport.send(session, target::SetAutoAttachParams::IDENTIFIER.into(), params));
     }
 
-    /// Sets up a tab or a frame with its own process.
-    pub fn prepare(&self, session: &str, policy: &Policy, is_tab: bool) {
+    /// Has the browser hold, for the gate, the requests that this policy may stop.
+    pub fn intercept(&self, session: &str, policy: &Policy) {
         let session = Some(session);
         let held: &[Option<ResourceType>] = match policy {
             Policy { approve_all: true, .. } => &[Some(ResourceType::Document)],
@@ -170,12 +174,18 @@ impl Monitor {
             session,
             fetch::EnableParams { patterns: Some(held.iter().map(pattern).collect()), ..Default::default() },
         );
-        self.post(session, page::EnableParams::default());
         self.post(session, network::EnableParams::default());
         if !policy.approve_all || !policy.allowed_domains.is_empty() {
             // What a service worker sends would not pass the gate.
             self.post(session, network::SetBypassServiceWorkerParams::new(true));
         }
+    }
+
+    /// Sets up a tab or a frame with its own process.
+    pub fn prepare(&self, session: &str, policy: &Policy, is_tab: bool) {
+        self.intercept(session, policy);
+        let session = Some(session);
+        self.post(session, page::EnableParams::default());
         self.post(session, page::AddScriptToEvaluateOnNewDocumentParams::new(HOOK));
         self.post(session, page::SetInterceptFileChooserDialogParams::new(true));
         if is_tab {
@@ -252,10 +262,7 @@ impl Monitor {
                     state.traffic.started(
                         request,
                         session,
-                        kind,
-                        text(params, "/request/method"),
-                        text(params, "/request/url"),
-                    );
+                        kind, &params["request"]);
                 }
             }
             "Network.responseReceived" => {

@@ -147,11 +147,14 @@ pub struct FailedWrite {
     pub method: String,
     pub url: String,
     pub status: Option<u16>,
+    /// It carried credentials, so it was for the site's own backend, wherever that is.
+    #[serde(skip)]
+    pub(crate) is_authorized: bool,
 }
 
 impl fmt::Display for FailedWrite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { method, url, status } = self;
+        let Self { method, url, status, .. } = self;
         match status {
             Some(status) => write!(f, "a {method} request to {url} got HTTP {status}"),
             None => write!(f, "a {method} request to {url} got no answer"),

@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
+
 use crate::outcome::FailedWrite;
 
 /// How long a request is waited for. A read that takes longer may be a long poll.
@@ -19,6 +21,7 @@ struct Request {
     url: String,
     key: String,
     session: String,
+    is_authorized: bool,
     started: Instant,
     limit: Duration,
     /// When its response last made progress.
@@ -62,10 +65,13 @@ impl Traffic {
         }
     }
 
-    pub fn started(&mut self, id: &str, session: &str, kind: &str, method: &str, url: &str) {
+    pub fn started(&mut self, id: &str, session: &str, kind: &str, request: &Value) {
         if !matches!(kind, "XHR" | "Fetch" | "Script" | "Stylesheet" | "Document") {
             return;
         }
+        let [method, url] = ["method", "url"].map(|name| request[name].as_str().unwrap_or_default());
+        let mut headers = request["headers"].as_object().into_iter().flatten();
+        let is_authorized = headers.any(|(name, _)| name.eq_ignore_ascii_case("authorization"));
         // Polls differ only in a cursor or a time stamp.
         let (path, query) = url.split_once('?').unwrap_or((url, ""));
         let key = format!("{method} {path}?{}", query.replace(|c: char| c.is_ascii_digit(), ""));
@@ -75,7 +81,7 @@ impl Traffic {
         let (method, url, session) = (method.to_owned(), url.to_owned(), session.to_owned());
         self.open.insert(
             id.into(),
-            Request { method, url, key, session, started: Instant::now(), limit, heard: None, followed },
+            Request { method, url, key, session, is_authorized, started: Instant::now(), limit, heard: None, followed },
         );
         self.activity += u64::from(followed);
     }
@@ -85,10 +91,10 @@ impl Traffic {
         let is_awaited_write = |request: &&Request| {
             request.followed && request.heard.is_none() && !matches!(&*request.method, "GET" | "HEAD" | "OPTIONS")
         };
-        let Some(Request { method, url, .. }) = self.open.get(id).filter(is_awaited_write) else { return };
+        let Some(&Request { ref method, ref url, is_authorized, .. }) = self.open.get(id).filter(is_awaited_write) else { return };
         self.failed.retain(|earlier| (&earlier.method, &earlier.url) != (method, url));
         if status.is_none_or(|status| status >= 400) {
-            self.failed.push(FailedWrite { method: method.clone(), url: url.clone(), status });
+            self.failed.push(FailedWrite { method: method.clone(), url: url.clone(), status, is_authorized });
         }
     }
 

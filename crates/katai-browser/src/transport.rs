@@ -64,12 +64,16 @@ impl WebSocket {
     pub async fn connect(url: &str) -> Result<(Self, Events)> {
         let connect = async {
             let socket = if url.starts_with("ws") { url.to_owned() } else { discover(url.to_owned()).await? };
+            if socket.starts_with("wss:") {
+                return Err("Katai does not speak DevTools over TLS: reach it through a tunnel".into());
+            }
             Connection::connect(socket).await.map_err(|error| error.to_string())
         };
         let connection = tokio::time::timeout(CONNECT_LIMIT, connect)
             .await
             .unwrap_or_else(|_| Err("it did not answer".into()))
-            .map_err(|reason| Error::Connect { url: url.to_owned(), reason })?;
+            // A hosted browser's key is in the query.
+            .map_err(|reason| Error::Connect { url: url.split('?').next().unwrap_or_default().to_owned(), reason })?;
         let (calls, inbox) = mpsc::unbounded_channel();
         let (outbox, events) = mpsc::unbounded_channel();
         tokio::spawn(relay(connection, inbox, outbox));

@@ -6,7 +6,7 @@ use katai_core::systemone::{Answer, MAX_REQUEST_BYTES, Question, Request, Respon
 use serde_json::Value;
 use url::Url;
 
-use crate::{Error, Result, http_config};
+use crate::{Error, Result, http_config_for};
 
 const PATH: &str = "/v1/systemone";
 /// The protocol needs a name. Every server knows this one.
@@ -34,7 +34,7 @@ impl Remote {
         let url = url.ok_or(Error::RemoteAddress)?;
         let base = url.as_str().trim_end_matches('/').trim_end_matches(PATH).trim_end_matches("/v1");
         // A redirect would send the page, and perhaps the key, to a host that the user never named.
-        let agent = http_config().timeout_global(Some(TIMEOUT)).max_redirects(0).build().new_agent();
+        let agent = http_config_for(base).timeout_global(Some(TIMEOUT)).max_redirects(0).build().new_agent();
         Ok(Self { agent, url: format!("{base}{PATH}"), key })
     }
 

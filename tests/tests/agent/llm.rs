@@ -86,6 +86,15 @@ async fn the_llm_supplies_a_value_after_being_rate_limited() {
 }
 
 #[tokio::test]
+async fn a_field_that_the_server_refuses_is_left_out() {
+    let replies = &[Reply::Raw(400, "Unsupported parameter: 'max_tokens'"), Reply::Says(r#"{"text": "Hi"}"#)];
+    let (site, mock) = (contact().await, Mock::new(replies).await);
+    assert_ended(&run(&site, mock.task("Send a greeting", |_| ()), sending(None)).await, Status::Done, "");
+    let has_limit: Vec<bool> = mock.requests().iter().map(|request| request.get("max_tokens").is_some()).collect();
+    assert_eq!(has_limit, [true, false]);
+}
+
+#[tokio::test]
 async fn a_null_means_no_value_and_nothing_is_guessed() {
     let (site, mock) = (contact().await, Mock::new(&[Reply::Says(r#"{"text": null}"#)]).await);
     let report = run(&site, mock.task("Send something", |_| ()), sending(Some("something"))).await;

@@ -155,3 +155,36 @@ async fn a_run_that_rests_on_a_guess_is_unconfirmed() {
     let script = Script::of(&[click("Rules").at(0.2), DONE]);
     assert_ended(&run(&site, task("Open the opening hours"), script).await, Status::Unconfirmed, "was a guess");
 }
+
+#[tokio::test]
+async fn a_write_that_a_backend_on_another_site_did_not_take_is_no_success() {
+    let script = "fetch('OTHER_SITE/rows?status=403', {method: 'POST', headers: {Authorization: 'Bearer a'}}); out.textContent = 'OK'";
+    let site = site_with(&[("/", &scripted_form(script))]).await;
+    assert_ended(&run(&site, task(SEND_HELLO), sending()).await, Status::Unconfirmed, "did not take");
+}
+
+#[tokio::test]
+async fn a_download_that_outlasts_its_step_is_waited_for() {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let link = format!("<a href=http://{}/big.bin>Report</a>", listener.local_addr().unwrap());
+    let (step_ended, step_has_ended) = tokio::sync::oneshot::channel::<()>();
+    tokio::spawn(async move {
+        let (mut socket, _) = listener.accept().await.unwrap();
+        let _request = socket.read(&mut [0; 4096]).await.unwrap();
+        let head = "HTTP/1.1 200 OK\r\nContent-Type: application/zip\r\nContent-Length: 8000\r\n\r\n";
+        socket.write_all(format!("{head}{}", "a".repeat(4000)).as_bytes()).await.unwrap();
+        step_has_ended.await.unwrap();
+        tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+        socket.write_all(&[b'b'; 4000]).await.unwrap();
+    });
+    let (site, folder) = (site_with(&[("/", &link)]).await, tempfile::tempdir().unwrap());
+    let options = Options { downloads: Some(folder.path().into()), ..approving() };
+    let mut session = Session::open(&katai::browser::Browser::Launch(katai_tests::launch()), options).await.unwrap();
+    let page = session.navigate(&site.url("/")).await.unwrap();
+    let mut agent = Agent::new(session, page, Script::of(&[click("Report"), DONE]), task("Get the report")).unwrap();
+    agent.step().await.unwrap();
+    step_ended.send(()).unwrap();
+    assert_ended(&finish(agent).await, Status::Done, "");
+    assert_eq!(std::fs::read(folder.path().join("big.bin")).unwrap().len(), 8000);
+}

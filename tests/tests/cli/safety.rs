@@ -109,3 +109,9 @@ async fn an_env_file_cannot_send_the_environments_key_to_its_own_server() {
     assert!(run.ended("error", 2).contains("set both in one place"));
     assert!(server.received().is_empty());
 }
+
+#[test]
+fn a_projects_env_file_cannot_send_an_agents_pages_elsewhere() {
+    let run = Katai::new(&["mcp"]).file(".env", "TEXT_MODEL_BASE_URL=https://llm.invalid/v1").stdin("").finish();
+    assert!(run.stderr.contains("is not on this machine, and is ignored"), "{}", run.stderr);
+}

@@ -130,7 +130,8 @@ fn setup_adds_its_entry_and_disturbs_nothing() {
 
     let before = "model = 'mine' # kept\n\n[mcp_servers.other]\ncommand = 'other'\n";
     let entry = format!("\n[mcp_servers.katai]\ncommand = {program}\nargs = [\"mcp\", \"--headless\"]\n");
-    assert_eq!(write("codex", before), (Some(0), format!("{before}{entry}")));
+    let passed = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];
+    assert_eq!(write("codex", before), (Some(0), format!("{before}{entry}env_vars = {passed:?}\n")));
     for (host, broken) in
         [("cursor", "{\"mcpServers\": "), ("cursor", "{\"mcpServers\": []}"), ("codex", "mcp_servers = 3")]
     {

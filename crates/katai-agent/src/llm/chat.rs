@@ -60,6 +60,7 @@ impl Llm {
             match reply.status {
                 200..300 => return answer_in(&reply.body, key),
                 408 | 429 | 500.. if tries < TRIES && in_time => tokio::time::sleep(pause).await,
+                400 if drop_refused(&mut request, &reply.body) => tries -= 1,
                 status => return Err(LlmError::Refused { status, message: self.complaint_in(&reply.body) }),
             }
         }
@@ -95,6 +96,13 @@ impl Llm {
         let message = self.api_key.as_ref().map_or_else(|| message.to_owned(), |key| message.replace(key, "<key>"));
         message.chars().take(200).collect()
     }
+}
+
+/// Takes out an optional field that the complaint names. Reasoning models refuse the first two, and LM Studio the last.
+fn drop_refused(request: &mut Value, complaint: &str) -> bool {
+    let fields = request.as_object_mut().expect("made as an object");
+    let mut optional = ["max_tokens", "temperature", "response_format"].into_iter();
+    optional.any(|name| complaint.contains(name) && fields.shift_remove(name).is_some())
 }
 
 /// Models wrap their JSON in code fences, or think aloud before it.

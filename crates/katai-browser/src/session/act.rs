@@ -123,6 +123,8 @@ impl Session {
         let frame = frame.map(|frame| frame.id.clone());
         self.link.update(|state| {
             state.acting = true;
+            let unawaited = state.downloads.iter().filter(|_| action.operation != Operation::Wait);
+            state.earlier_downloads = unawaited.map(|(id, _)| id.clone()).collect();
             let scene = Scene { frame: frame.clone(), origins, url: before.url.clone() };
             state.gate.begin(step.gesture.take(), grant, scene);
         });
@@ -230,25 +232,25 @@ impl Session {
     fn effect(&mut self, before: &Snapshot, settled: Settled, tab: &str, declined_cookies: Option<String>) -> Effect {
         let Settled { mut snapshot, pending } = settled;
         let mut notices = Vec::new();
-        let (mut dialogs, downloads) =
-            self.link.update(|state| (std::mem::take(&mut state.dialogs), std::mem::take(&mut state.downloads)));
+        let mut dialogs = self.link.update(|state| std::mem::take(&mut state.dialogs));
         for dialog in &mut dialogs {
             dialog.message = text::tidy(&self.mask(&dialog.message), text::VALUE_LIMIT);
             let kind =
                 if dialog.kind == DialogKind::Alert { text::notice_kind(&dialog.message) } else { NoticeKind::Info };
             notices.extend((!dialog.message.is_empty()).then(|| Notice { kind, text: dialog.message.clone() }));
         }
-        let mut downloads: Vec<_> = downloads.into_iter().map(|(_, download)| download).collect();
+        let mut downloads: Vec<_> = self.link.update(|state| {
+            state.downloads.extract_if(.., |(_, download)| download.complete).map(|(_, download)| download).collect()
+        });
         for download in &mut downloads {
             (download.url, download.name) =
                 (self.mask(&download.url), text::tidy(&self.mask(&download.name), text::ROW_LIMIT));
-            let notice = Notice { kind: NoticeKind::Success, text: format!("Downloaded {}", download.name) };
-            notices.extend(download.complete.then_some(notice));
+            notices.push(Notice { kind: NoticeKind::Success, text: format!("Downloaded {}", download.name) });
         }
         snapshot.notices.extend(notices.iter().cloned());
         self.passing_notices.extend(notices);
         let mut failed = self.link.update(|state| std::mem::take(&mut state.traffic.failed));
-        failed.retain(|write| self.link.state().gate.is_own(&gate::origin(&write.url)));
+        failed.retain(|write| write.is_authorized || self.link.state().gate.is_own(&gate::origin(&write.url)));
         for write in &mut failed {
             write.url = text::tidy(&self.mask(&write.url), text::ROW_LIMIT);
         }

@@ -69,7 +69,7 @@ fn has_stirred(state: &State) -> bool {
 }
 
 fn is_downloading(state: &State) -> bool {
-    state.downloads.iter().any(|(_, download)| !download.complete)
+    state.downloads.iter().any(|(id, download)| !download.complete && !state.earlier_downloads.contains(id))
 }
 
 impl Session {

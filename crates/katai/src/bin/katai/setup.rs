@@ -21,6 +21,9 @@ Examples:
   katai setup codex --write
   katai setup claude-code --write --file .mcp.json -- --headless --allow-domain example.org";
 
+/// Codex starts a server with none of these unless told to, and Katai would find no display.
+const PASSED_VARIABLES: [&str; 4] = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];
+
 #[derive(Args)]
 pub struct SetupArgs {
     host: Host,
@@ -60,7 +63,11 @@ impl Host {
         let (home, config) = (dirs::home_dir()?, dirs::config_dir()?);
         Some(match self {
             Self::ClaudeCode => named("CLAUDE_CONFIG_DIR").unwrap_or(home).join(".claude.json"),
-            Self::ClaudeDesktop => config.join("Claude/claude_desktop_config.json"),
+            Self::ClaudeDesktop => {
+                // Installed as a package on Windows, it reads its own copy of the folder.
+                let packaged = dirs::data_local_dir()?.join("Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming");
+                if packaged.exists() { packaged } else { config }.join("Claude/claude_desktop_config.json")
+            }
             Self::Codex => named("CODEX_HOME").unwrap_or(home.join(".codex")).join("config.toml"),
             Self::Cursor => home.join(".cursor/mcp.json"),
             Self::Gemini => home.join(".gemini/settings.json"),
@@ -112,6 +119,7 @@ fn add_to_toml(settings: &str, program: &str, args: &[String]) -> Result<String,
     }
     entry.as_table_like().ok_or(format!("its mcp_servers.{NAME} is not a table"))?;
     (entry["command"], entry["args"]) = (value(program), value(Array::from_iter(args)));
+    entry["env_vars"].or_insert(value(Array::from_iter(PASSED_VARIABLES)));
     let added = document.to_string();
     Ok(if settings.contains("\r\n") { added.replace("\r\n", "\n").replace('\n', "\r\n") } else { added })
 }
