@@ -6,9 +6,7 @@ async fn main() {
     use katai_tests::command::Running;
     use katai_tests::fixtures::{contact_form, site_with};
 
-    const ROWS: usize = 1000;
     const PARALLEL: usize = 4;
-    const SAMPLE_EVERY: usize = 100;
 
     /// Memory that processes share is divided among them.
     fn megabytes(pid: u32) -> f64 {
@@ -17,12 +15,13 @@ async fn main() {
         line.trim_end_matches("kB").trim().parse().unwrap_or(0.0) / 1024.0
     }
 
+    let total = std::env::args().nth(1).map_or(1000, |rows| rows.parse().expect("a number of rows"));
     let site = site_with(&[("/", &contact_form("/send"))]).await;
-    let (started, mut next) = (std::time::Instant::now(), SAMPLE_EVERY / 2);
+    let (started, mut next) = (std::time::Instant::now(), total / 20);
     println!("{:>5} {:>8} {:>9} {:>19} {:>15}", "Rows", "Seconds", "Katai MB", "Chrome's main, MB", "All Chrome, MB");
     let sample = |run: &Running, rows: usize| {
         if rows >= next {
-            next += SAMPLE_EVERY;
+            next += total / 10;
             let chrome = run.chrome_processes();
             let sum = |all: bool| -> f64 {
                 chrome.iter().filter(|(_, line)| all || !line.contains("--type=")).map(|&(pid, _)| megabytes(pid)).sum()
@@ -31,9 +30,9 @@ async fn main() {
             println!("{rows:>5} {seconds:>8} {katai:>9.1} {:>19.0} {:>15.0}", sum(false), sum(true));
         }
     };
-    let ledger = katai_tests::ledger::kill_and_resume(&site, &site.url("/"), ROWS, PARALLEL, sample);
+    let ledger = katai_tests::ledger::kill_and_resume(&site, &site.url("/"), total, PARALLEL, sample);
     let (done, (interrupted, arrived)) = (ledger.done, ledger.interrupted);
-    println!("Killed at row {}. {done} rows are done, and the site has each once.", ROWS / 2);
+    println!("Killed at row {}. {done} rows are done, and the site has each once.", total / 2);
     println!("{interrupted} are reported as interrupted, of which the site has {arrived}. It has none twice.");
 }
 

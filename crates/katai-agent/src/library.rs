@@ -56,9 +56,11 @@ pub struct Errand {
     pub start: String,
     /// Those that it types, as a goal would name them.
     pub secrets: String,
-    /// The session comes back open, unless a listener failed before the first step.
-    pub play: Box<dyn FnOnce(Session, Stage) -> Later<'static, (Option<Session>, Played)> + Send>,
+    pub play: Box<Play>,
 }
+
+/// The session comes back open, unless a listener failed before the first step.
+type Play = dyn FnOnce(Session, Stage) -> Later<'static, (Option<Session>, Played)> + Send;
 
 /// What a front end lends to an errand.
 pub struct Stage {

@@ -78,7 +78,8 @@ async fn shards_divide_the_rows_among_remote_browsers_whose_logins_each_row_has_
         numbers.extend(results.iter().map(|result| result["row"].as_u64().unwrap()));
     }
     let mut sent = posts(&site);
-    (sent.sort(), numbers.sort());
+    sent.sort();
+    numbers.sort();
     assert_eq!((sent, numbers), (words.map(|word| format!("message={word}")).into(), vec![1, 2, 3, 4]));
     let seen = site.received().into_iter().map(|request| request.path).filter(|path| path.starts_with("/saw"));
     assert_eq!(seen.collect::<Vec<_>>(), ["/saw?login=ada&0"; 4]);
