@@ -174,7 +174,7 @@ impl Inducer<'_> {
         Target {
             role: newest.target().role,
             region: newest.target().region,
-            hint: if all_same(&hints) { hints[0].clone() } else { Template::default() },
+            hint: if all_same(&hints) { hints[0].clone() } else { shared_identifier(&hints) },
             link: if is_alike(|it| &it.link) { address(|it| &it.link) } else { Template::default() },
             form: if is_alike(|it| &it.form) { address(|it| &it.form) } else { Template::default() },
             only: column.0.iter().all(|it| if row_counts { it.seen.only_in_row } else { it.target().only }),
@@ -268,6 +268,13 @@ impl Inducer<'_> {
             self.values.reuse(&values).unwrap_or_else(|| self.values.add("page", ParameterKind::Text, about, values));
         [Part::Text(origin + &head)].into_iter().chain(page.parts().to_vec()).chain([Part::Text(tail)]).collect()
     }
+}
+
+/// A page's script may rewrite a tooltip at any moment, but not the field name that follows it in a hint.
+fn shared_identifier(hints: &[Template]) -> Template {
+    let last = |hint: &Template| hint.text().split_whitespace().next_back().unwrap_or_default().to_owned();
+    let words: Vec<_> = hints.iter().map(last).collect();
+    if all_same(&words) { Template::literal(&words[0]) } else { Template::default() }
 }
 
 fn label(field: &Move) -> String {

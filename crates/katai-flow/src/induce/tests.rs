@@ -115,3 +115,10 @@ fn demonstrations_of_different_tasks_are_refused() {
     assert!(refusal([by("Add", true), by("New", true)]).contains("different ways"));
     assert!(refusal([by("Add", true), by("Add", false)]).contains("which sends: click the button “Save”"));
 }
+
+#[test]
+fn a_field_name_outlives_a_tooltip_that_differs() {
+    let filled = |hint| shown(vec![fill(&page("/", [field("Summary", hint)]), "Summary", hint)], page("/", []));
+    let workflow = induce("note", &["Say why [b] editNote", "Say why editNote"].map(filled)).unwrap().workflow;
+    assert_eq!(workflow.steps[0].target.as_ref().unwrap().hint.to_string(), "editNote");
+}
