@@ -288,7 +288,8 @@ async fn play(args: &RunArgs) -> Result<Outcome, Failure> {
     run.events.subscribe(StepTree::new(run.most_steps()));
 
     let interrupted = signals::watch().map_err(Failure::fault)?;
-    let (engine, session) = tokio::join!(run::load(settings.engine(&args.model)?), Session::open(&browser, options.clone()));
+    let (engine, session) =
+        tokio::join!(run::load(settings.engine(&args.model)?), Session::open(&browser, options.clone()));
     let session = session?;
     run.engine = match engine {
         Ok(engine) => Some(engine),

@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use katai::browser::{Browser, Options, Policy, Session, Tab};
 use katai::{
-    Agent, AgentError, Ending, Engine, EngineError, EngineOptions, Events, Expect, Llm, Recorder, Remote, Report, Snapshot,
-    Status, Task, address,
+    Agent, AgentError, Ending, Engine, EngineError, EngineOptions, Events, Expect, Llm, Recorder, Remote, Report,
+    Snapshot, Status, Task, address,
 };
 use katai_tools::Kind;
 use serde_json::{Value, json};
