@@ -8,10 +8,10 @@ async fn main() {
 
     const PARALLEL: usize = 4;
 
-    /// Memory that processes share is divided among them.
+    /// Without mapped files, whose share depends on what else is running.
     fn megabytes(pid: u32) -> f64 {
         let usage = std::fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).unwrap_or_default();
-        let line = usage.lines().find_map(|line| line.strip_prefix("Pss:")).unwrap_or_default();
+        let line = usage.lines().find_map(|line| line.strip_prefix("Pss_Anon:")).unwrap_or_default();
         line.trim_end_matches("kB").trim().parse().unwrap_or(0.0) / 1024.0
     }
 
