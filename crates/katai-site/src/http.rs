@@ -34,6 +34,8 @@ pub enum Miss {
     Login,
     #[error("the page does not have its rows in the learned place")]
     Moved,
+    #[error("another list on the page answers better than the learned one")]
+    OtherList,
     #[error("the page is of a kind that the browser has not yet confirmed")]
     Unproven,
     #[error("the answer shows no sign of the query")]

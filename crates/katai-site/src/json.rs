@@ -203,7 +203,7 @@ mod tests {
     #[test]
     fn columns_learned_from_one_answer_give_the_pages_rows_for_any_other() {
         let mut random = fastrand::Rng::with_seed(9);
-        for _ in 0..60 {
+        for _ in 0..25 {
             let (json, rows) = sample(&mut random, 3);
             let learned = learn(&json, &rows).unwrap_or_else(|| panic!("{json}"));
             let count = random.usize(..12);

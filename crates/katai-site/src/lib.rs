@@ -12,6 +12,7 @@ mod listing;
 mod login;
 mod menu;
 mod pattern;
+mod reach;
 mod reading;
 mod recognise;
 mod route;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use katai_core::{Element, InputKind, Region, Role};
+use katai_core::{Element, InputKind, Region, Role, State};
 use katai_page::text;
 use katai_tools::{Candidate, Document, Kind, List, Reading, Statement};
 use serde::{Deserialize, Serialize};
@@ -112,6 +112,8 @@ impl Subject {
 
     fn fits(&self, row: &Candidate) -> bool {
         match self {
+            // What a dialog hides was there before.
+            _ if !row.controls.is_empty() && row.controls.iter().all(|it| it.is(State::COVERED)) => false,
             Self::Search(query) => speaks_of(&row.text, query),
             Self::Cart => {
                 let edits = |it: &&Element| it.input != InputKind::None || recognise::says(it, "remove|delete");
@@ -211,6 +213,9 @@ fn filters(document: &Document, query: &str, listing: &Listing) -> Vec<Filter> {
     let mut filters: Vec<Filter> = Vec::new();
     for link in document.page().elements.iter().filter(|it| it.role == Role::Link && carries(&it.href, query)) {
         let Ok(url) = Url::parse(&link.href) else { continue };
+        if !url.query_pairs().any(|(name, value)| value.eq_ignore_ascii_case(query) && set.get(&name) == Some(&value)) {
+            continue;
+        }
         let adds = |(name, value): &(_, std::borrow::Cow<str>)| {
             set.get(name) != Some(value) && !value.is_empty() && !value.eq_ignore_ascii_case(query)
         };
@@ -259,6 +264,16 @@ mod tests {
             let row = |at| json!({"title": format!("Teapot {at}"), "price": 2, "currency": "$", "url": format!("https://a.test/t{at}")});
             assert_eq!(json!(listing.rows), (0..count).map(row).collect::<Value>());
         }
+    }
+
+    #[test]
+    fn a_row_is_never_one_of_its_own_parts() {
+        let hit =
+            |at| format!("<dt><a href=/{at}>Note {at}</a><dd><span>Some words on <b>tea</b>, and many more</span>");
+        assert_eq!(json!(search(&format!("<dl>{}{}</dl>", hit(1), hit(2))).rows[1]["url"]), "https://a.test/2");
+        let offer = "<li><a href=/o>A large tin of tea no. 2</a><button>Add to cart</button>".repeat(4);
+        let cart = parse(&format!("<table><tr><td>Pot<td>$4</table><ul>{offer}</ul>"));
+        assert_eq!(Subject::Cart.listing(&cart, &Subject::Cart.find(&cart, None)).rows[0]["title"], "Pot");
     }
 
     #[test]

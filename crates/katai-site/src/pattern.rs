@@ -183,7 +183,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::reading::search_workflow;
+    use crate::reach::search_workflow;
 
     fn request(url: &str, body: Option<String>) -> Request {
         Request { body, ..Request::get(Url::parse(url).unwrap()) }

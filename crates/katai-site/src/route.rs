@@ -14,7 +14,7 @@ use crate::json;
 use crate::listing::{Found, Listing, Next, Subject};
 use crate::login::Proof;
 use crate::pattern::{self, Pattern, Values};
-use crate::reading::Seen;
+use crate::reach::Seen;
 use crate::site::Site;
 
 /// How many of a page's requests are made again, in search of the one that brought its rows.
@@ -74,7 +74,7 @@ impl Site {
         let is_telling = match &seen.found {
             // One block may be any part of a page.
             Found::Rows(list) => {
-                list.rows.len() > 1 || [" li", " tr", " article"].iter().any(|tag| list.shape.ends_with(tag))
+                list.rows.len() > 1 || [" li", " tr", " article", " dt"].iter().any(|tag| list.shape.ends_with(tag))
             }
             // A page that a script fills may say that it is empty until then.
             Found::Nothing(_) => known.is_some(),
@@ -199,6 +199,10 @@ fn read_html(subject: &Subject, html: &HtmlRows, response: &Response) -> Result<
     // A site that has renamed its query's field answers with all that it has, or with nothing.
     let is_related = || if html.echoes { subject.is_echoed(&document) } else { subject.is_met_by(&listing.rows) };
     match &found {
+        // A page may have several lists, and the browser's answer is whichever is chief for this query.
+        Found::Rows(list) if matches!(subject.find(&document, None), Found::Rows(chief) if chief != *list) => {
+            Err(Miss::OtherList)
+        }
         Found::Rows(_) if is_related() => Ok(listing),
         Found::Rows(_) => Err(Miss::Unrelated),
         _ if response.was_redirected && asks() => Err(Miss::Login),
@@ -238,4 +242,24 @@ fn learn_html(subject: &Subject, seen: &Seen, mut html: HtmlRows, response: &Res
         read_html(subject, &html, response).map_err(|miss| if miss == Miss::Login { miss } else { Miss::Differs })?;
     let is_same = (&replayed.rows, &replayed.text) == (&seen.listing.rows, &seen.listing.text);
     if is_same { Ok(html) } else { Err(Miss::Differs) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_learned_list_is_not_the_answer_where_the_page_has_a_better_one() {
+        let names = "<ul class=names><li><a href=/1>Tea</a><li><a href=/2>Tea tin</a></ul>";
+        let hits =
+            format!("<ol class=hits>{}</ol>", "<li><a href=/3>Brewing</a><p>Warm the pot before the tea</p>".repeat(3));
+        let learned = HtmlRows { rows: Some("ul.names > li".into()), ..HtmlRows::default() };
+        let count = |text: String| {
+            let response = Response { was_redirected: false, url: Url::parse("https://a.test/").unwrap(), text };
+            read_html(&Subject::Search("tea".into()), &learned, &response).map(|listing| listing.rows.len())
+        };
+        assert_eq!(count(names.into()), Ok(2));
+        assert_eq!(count(format!("{names}{hits}")), Err(Miss::OtherList));
+        assert_eq!(count(hits), Err(Miss::Moved));
+    }
 }

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use katai_tests::command::{Finished, Katai};
+use katai_tests::command::{Finished, Katai, PATIENCE, within};
 use katai_tests::shop::{CODE, PASSWORD, PHANTOM, Shop};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -147,7 +147,9 @@ fn what_sends_waits_for_approval_and_an_item_counts_as_added_only_once_the_cart_
 fn a_login_waits_for_its_code_is_verified_and_logout_leaves_no_cookie() {
     let (shop, home) = (Shop::start(), TempDir::new().unwrap());
     let user = User::of(&shop.host, &home);
-    let gives = |words, secret: &str| user.command(words).stdin(&format!("{secret}\r\n")).finish();
+    // The browser of a login that waits outlives the command, and so must its folders.
+    let lasting = |words| user.command(words).env("HOME", home.path()).env("TMPDIR", home.path());
+    let gives = |words, secret: &str| lasting(words).stdin(&format!("{secret}\r\n")).finish();
     assert_eq!(user.tries("orders").ended("blocked", 1), "the site asks for a login");
     assert!(gives("login ada --yes", "guess").ended("blocked", 1).contains("Wrong name or password"));
     gives("login ada --yes", PASSWORD).ended("needs_human", 3);
@@ -165,6 +167,11 @@ fn a_login_waits_for_its_code_is_verified_and_logout_leaves_no_cookie() {
     assert!(!user.files_with(&cookie).is_empty() && user.files_with(PASSWORD).is_empty());
 
     user.does("logout --yes");
+    let is_running = || {
+        let listing = std::process::Command::new("ps").args(["-A", "-ww", "-o", "args="]).output().unwrap();
+        String::from_utf8_lossy(&listing.stdout).contains(home.path().to_str().unwrap())
+    };
+    assert!(within(PATIENCE, || !is_running()), "the login's browser was left behind");
     assert_eq!((is_signed_in(), user.files_with(&cookie)), (None, Vec::new()));
     assert!(!home.path().join("sites").join(shop.host.replace(':', "_")).exists());
     user.tries("login status").ended("blocked", 1);

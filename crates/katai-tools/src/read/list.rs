@@ -62,7 +62,7 @@ impl Document {
             let score = if fitting == 0 { 0 } else { rows::score(self, &places, &rows) * fitting / rows.len() };
             (score > 0).then_some((score, rows))
         };
-        let groups = rows::groups(self, &places).into_iter().filter(|rows| !self.is_heading_row(rows));
+        let groups = rows::groups(self, &places).into_iter().filter(|rows| !self.is_part_of_rows(rows));
         let lists: Vec<(usize, Vec<Id>)> = groups.filter_map(weigh).collect();
         // A lone element around a list is its wrapper, unless its tag says that it is a row.
         let wraps = |rows: &[Id]| {
@@ -145,17 +145,28 @@ impl Document {
 
     fn candidate(&self, row: Id) -> Candidate<'_> {
         let controls = self.within(row).filter_map(|id| self.element(id)).filter(|it| it.role.is_control());
-        Candidate { text: self.text_of(row), controls: controls.collect() }
+        // A term's row goes on in its definitions.
+        let after = std::iter::successors(Some(row), |&id| Some(self[id].end).filter(|&next| next < self.nodes.len()));
+        let parts = after.take_while(|&id| id == row || self[row].tag() == "dt" && self[id].tag() == "dd");
+        Candidate { text: parts.map(|id| self.text_of(id)).collect::<Vec<_>>().join(" "), controls: controls.collect() }
     }
 
     /// One block is a list only if it looks like the first of many: it leads somewhere, or is a row by its tag.
     fn may_stand_alone(&self, id: Id) -> bool {
         let has_link = || self.within(id).any(|inner| self.href(inner).is_some());
-        is_row_tag(self[id].tag()) || matches!(self[id].tag(), "div" | "dl" | "section") && has_link()
+        is_row_tag(self[id].tag()) || matches!(self[id].tag(), "div" | "dt" | "section") && has_link()
     }
 
-    fn is_heading_row(&self, rows: &[Id]) -> bool {
-        rows.iter().all(|&row| matches!(self[self[row].parent].tag(), "thead" | "tfoot"))
+    /// Words in a line, a definition, a table's heading, or the same field of each of several rows.
+    fn is_part_of_rows(&self, group: &[Id]) -> bool {
+        let (first, parent) = (&self[group[0]], &self[self[group[0]].parent]);
+        let is_in_line = first.piece.inline && self.href(group[0]).is_none() && !first.tag().contains('-');
+        let is_field = group.len() > 1
+            && group.windows(2).all(|pair| self[pair[0]].parent != self[pair[1]].parent)
+            && !is_row_tag(first.tag())
+            && parent.tag() != "td";
+        let is_in_heading = self.ancestors(group[0]).any(|id| matches!(self[id].tag(), "thead" | "tfoot"));
+        is_in_line || is_field || is_in_heading || first.tag() == "dd" || first.piece.inline && parent.tag() == "dd"
     }
 
     fn shaped(&self, shape: &str) -> impl Iterator<Item = Id> {
