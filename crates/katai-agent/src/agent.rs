@@ -184,7 +184,7 @@ impl Agent {
 
         self.took_effect(&plan.given, &effect);
         self.guard.acted(&before, &plan.chosen, &self.page);
-        self.planner.record(&before, &plan.given, &self.page);
+        self.planner.record(&before, &plan.given, &effect);
         self.truth.weigh(&plan.step, plan.faith);
         self.steps.push(plan.step.clone());
         self.task.events.emit(&Event::Acted { number: self.steps.len(), step: &plan.step, change: &effect.into() })?;

@@ -20,6 +20,9 @@ pub trait Decider: Send {
 
     /// Called for each action that was carried out, which need not be the one that `decide` put first.
     fn record(&mut self, before: &Snapshot, action: &Action, after: &Snapshot);
+
+    /// The action just recorded sent the site something that may change it.
+    fn wrote(&mut self) {}
 }
 
 impl Decider for Episode {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use katai_browser::{Challenge, Session};
+use katai_browser::{Challenge, Effect, Session};
 use katai_core::{Action, Decision, Element, Snapshot};
 
 use crate::decider::Decider;
@@ -79,8 +79,12 @@ impl Planner {
         Ok(Plan { faith: faith(page, &decision), chosen: choice.action.clone(), given, fitted, step })
     }
 
-    pub fn record(&self, before: &Snapshot, action: &Action, after: &Snapshot) {
-        self.decider().record(before, action, after);
+    pub fn record(&self, before: &Snapshot, action: &Action, effect: &Effect) {
+        let mut decider = self.decider();
+        decider.record(before, action, &effect.snapshot);
+        if effect.wrote {
+            decider.wrote();
+        }
     }
 
     /// Also how long the model took, without the wait for the site.

@@ -137,8 +137,9 @@ impl Work {
             flow.store.save(&repaired).ok();
             *flow.latest.lock().unwrap_or_else(PoisonError::into_inner) = repaired.into();
         }
-        let never_began = outcome.report.url.is_empty() && !outcome.sent;
-        Ok(Outcome::new(&outcome, never_began || only_lacked_approval(outcome.report.status, &means.options.policy)))
+        let got_nowhere =
+            outcome.report.url.is_empty() || only_lacked_approval(outcome.report.status, &means.options.policy);
+        Ok(Outcome::new(&outcome, got_nowhere && !outcome.sent))
     }
 }
 

@@ -71,6 +71,8 @@ pub enum Stopped {
 pub struct State {
     pub disconnected: bool,
     pub is_asking: bool,
+    /// The present action has sent the site something that may change it.
+    pub wrote: bool,
     /// In the order that they were opened. The session is on the last that it follows.
     pub tabs: Vec<OwnTab>,
     /// The session of each frame that has its own process.
@@ -255,14 +257,12 @@ impl Monitor {
             "Page.javascriptDialogClosed" => state.dialog = None,
             "Network.requestWillBeSent" => {
                 let kind = text(params, "/type");
+                state.wrote |= state.acting && state.gate.is_own_write(params);
                 if kind == "Document" && state.tabs.iter().any(|tab| tab.target == frame) {
                     state.advance(frame, |_| Stage::Fetching);
                 // A worker's script has no loader, and its end is reported only to the worker.
                 } else if !text(params, "/loaderId").is_empty() {
-                    state.traffic.started(
-                        request,
-                        session,
-                        kind, &params["request"]);
+                    state.traffic.started(request, session, kind, &params["request"]);
                 }
             }
             "Network.responseReceived" => {

@@ -53,6 +53,8 @@ pub struct Effect {
     pub pending: Vec<Pending>,
     /// What the action's scripts and frames sent to the site, and the site did not take.
     pub failed: Vec<FailedWrite>,
+    /// It sent the site something that may change it.
+    pub wrote: bool,
     pub dialogs: Vec<Dialog>,
     pub downloads: Vec<Download>,
     /// The action opened a tab or closed its own, and the session moved.

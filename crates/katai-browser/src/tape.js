@@ -83,6 +83,8 @@ globalThis.listening ??= (() => {
     pointerdown: (/** @type {PointerEvent} */ event) => event.button === 0 && press(event),
     dblclick: () => presses[0] && presses[0] === presses[1] && report({ kind: "double" }),
     click: () => report({ kind: "released" }),
+    // Another frame's field may come in between, and text goes to the field that was reported last.
+    blur: (/** @type {Event} */ event) => event.target === window && (field = undefined),
     beforeinput(/** @type {InputEvent} */ event) {
       const isEnter = event.inputType === "insertLineBreak" && event.composedPath()[0] instanceof HTMLInputElement;
       if (!isEnter) beginTyping(event, true);

@@ -91,7 +91,10 @@ impl Traffic {
         let is_awaited_write = |request: &&Request| {
             request.followed && request.heard.is_none() && !matches!(&*request.method, "GET" | "HEAD" | "OPTIONS")
         };
-        let Some(&Request { ref method, ref url, is_authorized, .. }) = self.open.get(id).filter(is_awaited_write) else { return };
+        let Some(&Request { ref method, ref url, is_authorized, .. }) = self.open.get(id).filter(is_awaited_write)
+        else {
+            return;
+        };
         self.failed.retain(|earlier| (&earlier.method, &earlier.url) != (method, url));
         if status.is_none_or(|status| status >= 400) {
             self.failed.push(FailedWrite { method: method.clone(), url: url.clone(), status, is_authorized });

@@ -64,6 +64,12 @@ impl Workflow {
 
     fn check_use_of(&self, arguments: &Arguments) -> Result<()> {
         let refuse = |name: &str, takes| Err(Error::BadArgument { name: name.into(), takes });
+        let opened =
+            self.steps.iter().filter(|step| step.deed == crate::format::Deed::Open).flat_map(|step| &step.value);
+        let mut in_addresses = opened.chain([&self.start]).flat_map(|address| address.parameters());
+        if let Some(name) = in_addresses.find(|name| arguments.get(name).split(['/', '\\']).any(|part| part == "..")) {
+            return refuse(name, "a part of an address, with no “..” in it");
+        }
         for step in &self.steps {
             // An empty name would match every nameless control.
             let mut naming = step.target.iter().flat_map(|target| target.parameters());

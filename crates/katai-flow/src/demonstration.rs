@@ -247,4 +247,8 @@ impl<D: Decider> Decider for Watched<D> {
         self.witness.moves().push(Recorded { page, given, wrote: false });
         self.decider.record(before, action, after);
     }
+
+    fn wrote(&mut self) {
+        self.witness.moves().last_mut().into_iter().for_each(|last| last.wrote = true);
+    }
 }

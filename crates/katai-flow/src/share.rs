@@ -29,7 +29,9 @@ impl Workflow {
             let Some(value) = step.value.as_mut().filter(|_| step.deed.types()) else { continue };
             let text = value.text();
             let is_secret = Secrets::names(&text).any(|name| text == format!("{{{{{name}}}}}"));
-            if !is_secret && value.parameters().next().is_none() && !text.is_empty() {
+            let is_own =
+                text.contains(char::is_alphanumeric) || value.parameters().next().is_none() && !text.is_empty();
+            if !is_secret && is_own {
                 let label = step.target.as_ref().map(|target| target.name.text()).unwrap_or_default();
                 let name = fresh_name(&label, "value", &shared.parameters);
                 *value = Template::parameter(&name);
@@ -44,6 +46,14 @@ impl Workflow {
                 private.iter().fold(template.clone(), |it, value| it.replace(value, &Part::Any, Style::Address));
             loosen(&unknown.map_text(|text| Template::replacing(text, emails(text), &Part::Any)), is_personal)
         };
+        // With a wildcard in its place, a fixed row would fit somebody else's record.
+        for target in shared.steps.iter_mut().flat_map(|step| &mut step.target) {
+            if target.parameters().next().is_none() && scrub(&target.row) != target.row {
+                let name = fresh_name("item", "item", &shared.parameters);
+                target.row = Template::parameter(&name);
+                shared.parameters.insert(name, Parameter::default());
+            }
+        }
         shared.patterns_mut().for_each(|pattern| *pattern = scrub(pattern));
         let descriptions = shared.parameters.values_mut().map(|parameter| &mut parameter.description);
         for description in descriptions.chain([&mut shared.description]) {

@@ -117,8 +117,9 @@ async fn call(
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<Json<Outcome>, Refusal> {
-    let workflow =
-        workflows.store.load(&name).map_err(|error| Refusal::new(StatusCode::NOT_FOUND, "not_found", error))?;
+    let workflow = Workflow::check_name(&name)
+        .and_then(|()| workflows.store.load(&name))
+        .map_err(|error| Refusal::new(StatusCode::NOT_FOUND, "not_found", error))?;
     if uploads(&workflow) {
         return Err(Refusal::new(StatusCode::NOT_FOUND, "not_found", "a workflow that takes a file is not served"));
     }

@@ -84,9 +84,7 @@ pub struct Client {
 
 impl Client {
     pub fn new(site: &Url, policy: &Policy, timeout: Duration) -> Self {
-        let config = katai_engine::http_config().max_redirects(0).timeout_global(Some(timeout));
-        // As in Chrome, a proxy is not for this machine.
-        let config = if is_loopback(site) { config.proxy(None) } else { config };
+        let config = katai_engine::http_config_for(site.as_str()).max_redirects(0).timeout_global(Some(timeout));
         Self { agent: config.build().new_agent(), site: site.clone(), policy: policy.clone() }
     }
 
@@ -162,8 +160,4 @@ fn read(body: impl Read) -> Result<String, Miss> {
     }
     let text = String::from_utf8(bytes).map_err(|_| Miss::NotText)?;
     Ok(text.strip_prefix('\u{feff}').map(Into::into).unwrap_or(text))
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    url.host_str().is_some_and(|host| matches!(host, "localhost" | "[::1]") || host.starts_with("127."))
 }

@@ -7,7 +7,7 @@ use katai_browser::Cookie;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::http::is_loopback;
+use katai_engine::is_loopback;
 
 /// Chrome forgets a session's cookies when it closes, so this, and not its profile, has the last word.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -58,7 +58,7 @@ fn goes_to(cookie: &Cookie, url: &Url) -> bool {
     let is_within = |rest: &str| rest.is_empty() || rest.starts_with('/') || cookie.path.ends_with('/');
     covers(&cookie.domain, url)
         && url.path().strip_prefix(&cookie.path).is_some_and(is_within)
-        && (!cookie.secure || url.scheme() == "https" || is_loopback(url))
+        && (!cookie.secure || url.scheme() == "https" || is_loopback(url.as_str()))
 }
 
 fn parse(header: &str, url: &Url) -> Option<Cookie> {

@@ -235,7 +235,8 @@ impl Site {
         self.release().await?;
         let told = match self.folder.read::<Proof>(Kept::Login) {
             Some(proof) => self.tell_site(&proof.url).await,
-            None => Ok(()),
+            None if self.jar.cookies.is_empty() => Ok(()),
+            None => Err(Error::blocked("no verified login is known, so the site was not told")),
         };
         if let Some(session) = self.session.take() {
             session.close().await;

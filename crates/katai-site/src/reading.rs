@@ -107,7 +107,11 @@ impl Site {
             };
             // A list that grows in place shows its earlier rows again.
             let fresh: Vec<Row> = listing.rows.into_iter().filter(|row| !recent.rows.contains(row)).collect();
-            recent.next = listing.next.filter(|_| !fresh.is_empty());
+            if fresh.is_empty() {
+                self.folder.write(Kept::Rows, &recent)?;
+                return Err(Error::blocked("the list has no more rows"));
+            }
+            recent.next = listing.next;
             recent.rows.extend(fresh);
         }
         self.show(recent, showing)

@@ -289,3 +289,11 @@ async fn a_cookie_wall_that_posts_its_form_is_declined_unasked() {
     assert_eq!(posts(&page.site), ["c=none"]);
     page.close().await;
 }
+
+#[tokio::test]
+async fn a_step_tells_whether_its_script_wrote() {
+    let html = r#"<button onclick="fetch('/star', {method: 'PUT'})">Star</button><button onclick="fetch('/more')">More</button>"#;
+    let mut page = Page::with(Page::trusting(), html).await;
+    assert_eq!((page.click("Star").await.wrote, page.click("More").await.wrote), (true, false));
+    page.close().await;
+}

@@ -30,9 +30,13 @@ static PASSWORD_FIELD: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The value of a field that is named for a token, in a query, a form or JSON.
 static TOKEN_FIELD: LazyLock<Regex> = LazyLock::new(|| {
-    let name = r"\w*(?:token|secret|api_?key|session_?id|jwt)";
-    Regex::new(&format!(r#"(?i-u)"{name}"\s*:\s*"([^"\\]+)"|(?:^|[?&#]){name}=([\w%.~+/=-]+)"#))
-        .expect("it is a pattern")
+    let name = r"[\w%.\[\]-]*(?:token|secret|api[_-]?key|session[_-]?id|jwt)(?:%5D|\])?";
+    let forms = [
+        format!(r#""{name}"\s*:\s*"([^"\\]+)""#),
+        format!(r"(?:^|[?&#]){name}=([\w%.~+/=-]+)"),
+        format!(r#"name="{name}"\r\n\r\n([^\r]+)"#),
+    ];
+    Regex::new(&format!("(?i-u){}", forms.join("|"))).expect("it is a pattern")
 });
 
 /// Replaces each of some texts by another, the longest first and in one pass.
@@ -137,7 +141,7 @@ fn tokens(Entry { request, response, .. }: &Entry) -> Vec<String> {
     }
     let location = super::format::header(&response.headers, "location");
     for text in [request.url.as_bytes(), &request.body.0, location.as_bytes(), &response.body.0] {
-        let found = TOKEN_FIELD.captures_iter(text).filter_map(|field| field.get(1).or(field.get(2)));
+        let found = TOKEN_FIELD.captures_iter(text).filter_map(|field| field.iter().skip(1).flatten().next());
         values.extend(found.map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned()));
     }
     let decoded = |value: &String| {

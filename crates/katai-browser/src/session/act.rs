@@ -122,7 +122,7 @@ impl Session {
             frame.map(|frame| &frame.url).into_iter().chain([&before.url]).map(|url| gate::origin(url)).collect();
         let frame = frame.map(|frame| frame.id.clone());
         self.link.update(|state| {
-            state.acting = true;
+            (state.acting, state.wrote) = (true, false);
             let unawaited = state.downloads.iter().filter(|_| action.operation != Operation::Wait);
             state.earlier_downloads = unawaited.map(|(id, _)| id.clone()).collect();
             let scene = Scene { frame: frame.clone(), origins, url: before.url.clone() };
@@ -261,6 +261,7 @@ impl Session {
             diff,
             pending,
             failed,
+            wrote: self.link.update(|state| std::mem::take(&mut state.wrote)),
             dialogs,
             downloads,
             switched_tab,

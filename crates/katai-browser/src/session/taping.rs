@@ -8,13 +8,11 @@ use chromiumoxide::cdp::browser_protocol::page::{
     SetInterceptFileChooserDialogParams,
 };
 use chromiumoxide::cdp::js_protocol::runtime::{AddBindingParams, EnableParams, RemoveBindingParams};
-use serde::Deserialize;
 use serde_json::json;
 
 use super::Session;
 use super::settle::Expectation;
 use crate::error::Result;
-use crate::gate::{self, Outgoing};
 use crate::link::{Reply, field};
 use crate::monitor::{Monitor, State};
 use crate::tape::{Given, Recorded, Recording, TAPE, Tape};
@@ -48,13 +46,7 @@ impl Monitor {
                 session.into_iter().for_each(|session| self.listen(&taping, session));
             }
             "Page.frameNavigated" => state.tabs.iter_mut().for_each(|tab| tab.followed |= tab.has_document),
-            "Network.requestWillBeSent" if params["request"]["method"] != "GET" => {
-                let request = json!({"frameId": "", "resourceType": params["type"], "request": params["request"]});
-                let is_write = |it: Outgoing| it.may_write() && state.gate.is_own(&gate::origin(&it.request.url));
-                if Outgoing::deserialize(request).is_ok_and(is_write) {
-                    taping.tape.wrote();
-                }
-            }
+            "Network.requestWillBeSent" if state.gate.is_own_write(params) => taping.tape.wrote(),
             _ => {}
         }
         state.taping = Some(taping);

@@ -135,3 +135,18 @@ fn a_store_keeps_verbs_apart_and_lists_past_a_broken_file() {
     assert_eq!(store.load("shop.test:8000/order").unwrap(), verb);
     assert!(["../order", "/order", "a/../b", ""].iter().all(|id| matches!(store.path(id), Err(Error::Name(_)))));
 }
+
+#[test]
+fn an_export_asks_for_a_personal_row_and_for_text_around_a_parameter() {
+    let file = FILE.replace(r#""name": "${item}""#, r#""name": "Delete""#).replace("${count}", "${count}, call Ada");
+    let shared = Workflow::parse(file.as_bytes()).unwrap().shareable().unwrap();
+    assert_eq!(shared.steps[0].target.as_ref().unwrap().row.parameters().count(), 1);
+    assert!(!shared.to_json().contains("call"));
+}
+
+#[test]
+fn a_value_cannot_climb_out_of_its_address() {
+    let workflow = Workflow::parse(FILE.replace("?sid=abc&page=2", "items/${item}").as_bytes()).unwrap();
+    let bind = |item: &str| workflow.bind(json!({"item": item}).as_object().unwrap());
+    assert!(bind("mugs/blue..green").is_ok() && bind("../../admin").is_err());
+}

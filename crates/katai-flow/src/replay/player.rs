@@ -259,8 +259,11 @@ impl<'a> Player<'a> {
                 true => self.approving(&approval.destination),
                 false => return Err(Ending::Obstructed(Obstacle::Declined(approval).into())),
             },
-            (Sending::Approved(_), _) => self.approving(&self.run.start_address()),
-            (Sending::Gated, _) => self.rules.clone(),
+            // The preview listed only the steps that are marked as sending.
+            (Sending::Approved(_), _) if self.run.workflow.steps[index].sends => {
+                self.approving(&self.run.start_address())
+            }
+            (Sending::Approved(_) | Sending::Gated, _) => self.rules.clone(),
         };
         (self.sent, self.notices) = (true, page.notices.clone());
         let taken = self.perform(action, 1.0, rules).await;

@@ -244,9 +244,9 @@ async fn run_and_report(args: &RunArgs) -> Result<ExitCode, Failure> {
     outcome.report.elapsed_ms = started.elapsed().as_millis() as u64;
     match (&outcome.read, &outcome.preview) {
         _ if args.json => terminal::print_json(&outcome)?,
-        (Some(reading), _) => fetch::print(reading)?,
-        (None, Some(preview)) => print_preview(preview, &outcome.report, args.dry_run)?,
-        (None, None) => terminal::print_report(&outcome.report)?,
+        (Some(reading), _) if outcome.report.ok => fetch::print(reading)?,
+        (_, Some(preview)) => print_preview(preview, &outcome.report, args.dry_run)?,
+        (_, None) => terminal::print_report(&outcome.report)?,
     }
     if outcome.sent && !matches!(outcome.report.status, Status::Done) {
         terminal::warn("a step that sends was taken: look at the site before running this again");

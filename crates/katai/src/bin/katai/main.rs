@@ -83,7 +83,7 @@ async fn dispatch(command: Command) -> Result<ExitCode, Failure> {
 fn completions(shell: clap_complete::Shell) -> Result<ExitCode, Failure> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "katai", &mut script);
-    terminal::print(&String::from_utf8_lossy(&script))?;
+    terminal::print(String::from_utf8_lossy(&script))?;
     Ok(ExitCode::SUCCESS)
 }
 

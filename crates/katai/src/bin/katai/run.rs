@@ -52,7 +52,7 @@ pub async fn command(args: Box<RunArgs>) -> Result<ExitCode, Failure> {
         }
     };
     report.elapsed_ms = started.elapsed().as_millis() as u64;
-    match reading {
+    match reading.filter(|_| report.ok) {
         Some(reading) if args.json => {
             let mut result = json!(report);
             result["read"] = reading;
