@@ -140,7 +140,8 @@ fn what_sends_waits_for_approval_and_an_item_counts_as_added_only_once_the_cart_
     assert!(reason.contains("the cart does not show it"), "{reason}");
     assert_eq!(user.does("cart")["rows"], user.does_without_chrome("cart")["rows"]);
     user.does("submit 1 Message=Hello about=Returns --yes");
-    assert_eq!((shop.books().posts.len(), shop.books().messages.concat()), (4, "Returns: Hello".into()));
+    let books = shop.books();
+    assert_eq!((books.posts.len(), books.messages.concat()), (4, "Returns: Hello".into()));
 }
 
 #[test]
