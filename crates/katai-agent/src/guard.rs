@@ -20,8 +20,6 @@ const LEAST_PROBABILITY: f32 = 0.01;
 const LEAST_SHARE: f32 = 0.2;
 /// A stand-in that sends, deletes or pays needs this probability.
 const LEAST_TO_COMMIT: f32 = 0.3;
-/// Or this share of what is left, where it would finish what the run has begun.
-const LEAST_SHARE_TO_FINISH: f32 = 0.6;
 /// Below this, an optional field for which the goal has no value is passed over.
 const SURE_OF_FIELD: f32 = 0.6;
 /// An ending that is less likely than this gives way to a harmless step, if that has [`LEAST_TO_GO_ON`].
@@ -97,13 +95,8 @@ impl Guard {
         }
         let open: Vec<_> = decision.choices.iter().filter(is_open).collect();
         let left: f32 = open.iter().map(|choice| choice.probability).sum();
-        let is_half_done = matches!(doubt, Some(Doubt::Unsent(_) | Doubt::Unanswered));
         let plausible = |choice: &&Choice| {
-            let least = match commits(page, &choice.action) {
-                true if is_half_done => LEAST_TO_COMMIT.min(LEAST_SHARE_TO_FINISH * left).max(LEAST_PROBABILITY),
-                true => LEAST_TO_COMMIT,
-                false => LEAST_PROBABILITY,
-            };
+            let least = if commits(page, &choice.action) { LEAST_TO_COMMIT } else { LEAST_PROBABILITY };
             !choice.action.operation.ends_run() && choice.probability >= least.max(LEAST_SHARE * left)
         };
         match (open.into_iter().find(plausible), doubt, closed(best)) {

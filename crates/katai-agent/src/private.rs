@@ -31,13 +31,10 @@ pub fn typed_text(page: &Snapshot, action: &Action) -> Option<String> {
 /// Masks each quotation that follows the word "password".
 pub fn shown_goal(goal: &str) -> String {
     let (mut shown, mut done) = (String::new(), 0);
-    for (outer, inner) in katai_brief::quotations(goal) {
-        let mut words = goal[done..outer.start].rsplit(|c: char| !c.is_alphanumeric());
-        let label = words.find(|word| !matches!(*word, "" | "is" | "to"));
-        let is_password = label.is_some_and(|label| label.eq_ignore_ascii_case("password"));
-        shown += &goal[done..inner.start];
-        done = inner.end;
-        shown += &if is_password { masked(&goal[inner]) } else { goal[inner].to_owned() };
+    for password in katai_brief::quoted_passwords(goal) {
+        shown += &goal[done..password.start];
+        done = password.end;
+        shown += &masked(&goal[password]);
     }
     shown + &goal[done..]
 }

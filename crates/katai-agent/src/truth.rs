@@ -126,6 +126,10 @@ impl Truth {
             };
             self.headway = self.headway.max(headway);
         }
+        // A step's result, such as a download, may come while Katai waits.
+        if idles && self.headway != Headway::Untried && !diff.is_empty() {
+            self.headway = Headway::Seen;
+        }
         self.failed_write.take_if(|_| sends);
         self.just_sent = sends || idles && self.just_sent;
         if self.just_sent {

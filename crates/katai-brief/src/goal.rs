@@ -69,6 +69,10 @@ impl Goal {
         self.negated
     }
 
+    pub fn gives_as_password(&self, value: &str) -> bool {
+        quoted_passwords(&self.text).any(|password| &self.text[password] == value)
+    }
+
     pub fn word_count(&self) -> usize {
         self.words.len()
     }
@@ -128,6 +132,18 @@ fn negated(text: &str, words: &[Word]) -> Mask {
 /// Where each quotation is with its marks, and where its trimmed text is.
 pub fn quotations(text: &str) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
     std::iter::successors(next_quote(text, 0), |(outer, _)| next_quote(text, outer.end))
+}
+
+/// Where the text of each quotation is that follows the word "password".
+pub fn quoted_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_password = |(outer, _): &(Range<usize>, Range<usize>)| {
+        let since_last_quote = text[..outer.start].rsplit(['"', '\'', '”', '’']).next().unwrap_or_default();
+        let mut words = since_last_quote.rsplit(|c: char| !c.is_alphanumeric());
+        words
+            .find(|word| !matches!(*word, "" | "is" | "to"))
+            .is_some_and(|label| label.eq_ignore_ascii_case("password"))
+    };
+    quotations(text).filter(is_password).map(|(_, inner)| inner)
 }
 
 /// An apostrophe inside a word neither opens a quotation nor closes one.

@@ -20,7 +20,7 @@ mod veto;
 
 pub use brief::{Brief, Briefer, Offer, Row};
 pub use facts::{FACT_COUNT, Fact};
-pub use goal::{Goal, GoalError, quotations};
+pub use goal::{Goal, GoalError, quotations, quoted_passwords};
 pub use lexicon::{Lexicon, LexiconError};
 pub use memory::{heading, is_search_field};
 pub use relations::{RELATION_COUNT, Relation};

@@ -224,22 +224,20 @@ impl World {
     /// nothing has been shown, hidden or moved but by scrolling.
     fn renderings(&self) -> impl Future<Output = Option<u64>> + use<> {
         let update = "void document.documentElement?.offsetWidth";
-        drop(
-            self.link
-                .page(&self.session, EvaluateParams { context_id: Some(self.context), ..EvaluateParams::new(update) }),
-        );
-        let metrics = self.link.page(&self.session, performance::GetMetricsParams::default());
-        async {
-            let answer = metrics.await.ok()?;
+        let update = EvaluateParams { context_id: Some(self.context), ..EvaluateParams::new(update) };
+        let (updated, link, session) = (self.link.page(&self.session, update), self.link.clone(), self.session.clone());
+        async move {
+            // The request for metrics interrupts the page, so it would overtake the update if both were sent at once.
+            updated.await.ok()?;
+            let answer = link.page(&session, performance::GetMetricsParams::default()).await.ok()?;
             let count = |name| answer["metrics"].as_array()?.iter().find(|it| it["name"] == name)?["value"].as_f64();
             Some((count("RecalcStyleCount")? + count("LayoutCount")?) as u64)
         }
     }
 
     pub async fn observe(&mut self, mut next_ref: u32) -> Result<Observation> {
-        let renderings = self.renderings();
-        let new = self.new_listeners().await?;
-        let renderings = renderings.await;
+        let (renderings, new) = futures::join!(self.renderings(), self.new_listeners());
+        let new = new?;
         let objects = self.fetch(new.iter().map(|&node| node.into())).await;
         let (mut sent, mut nodes): (Vec<_>, Vec<_>) =
             new.into_iter().zip(objects).filter_map(|(node, object)| Some((node, object?))).unzip();

@@ -52,15 +52,6 @@ fn a_doubtful_field_that_the_goal_leaves_blank_is_passed_over() {
 }
 
 #[test]
-fn an_unsent_form_is_sent_when_that_is_the_one_thing_left() {
-    let (mut guard, page) = (Guard::default(), showing("a"));
-    guard.doubted(&page, &Doubt::Unsent("City".into())).unwrap();
-    let done = (Action::new(Operation::Done), 0.8);
-    assert_eq!(pick(&guard, &page, &[done.clone(), (click(4), 0.15), (click(2), 0.05)]).unwrap(), click(4));
-    assert_eq!(pick(&guard, &page, &[done, (click(4), 0.11), (click(2), 0.09)]).unwrap(), click(2));
-}
-
-#[test]
 fn recovery_never_turns_into_done() {
     let (guard, page) = after_a_dead_click();
     let choices = [(click(1), 0.5), (Action::new(Operation::Done), 0.48), (click(2), 0.02)];

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use katai_brief::{Briefer, GoalError, LEADS, Lexicon, Offer, SHORTLIST};
 use katai_core::glimpse::Glimpse;
-use katai_core::{Action, Choice, Decision, Element, Operation, Ref, Snapshot};
+use katai_core::{Action, Choice, Decision, Element, InputKind, Operation, Ref, Snapshot};
 
 use self::network::{Network, Reading};
 use crate::softmax::softmax;
@@ -123,13 +123,15 @@ fn value(briefer: &Briefer, reading: &Reading, snapshot: &Snapshot, offer: &Offe
     if starts[0] + ends[0] > 1.0 {
         return None;
     }
-    // A search ends up in the address bar and in the site's logs, so no secret goes there.
-    let is_public =
-        snapshot.element(offer.action.target?).is_some_and(|field| katai_brief::is_search_field(snapshot, field));
+    let field = snapshot.element(offer.action.target?)?;
     let goal = briefer.goal();
     let spans = (0..goal.word_count()).flat_map(|first| (first..goal.word_count()).map(move |last| (first, last)));
     let scored =
         spans.filter_map(|(first, last)| Some((starts[first + 1] * ends[last + 1], goal.span_text(first..=last)?)));
     let (_, text) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
-    (!(is_public && text.contains("{{"))).then(|| text.to_owned())
+    // A search ends up in the address bar and in the site's logs, and any other field shows what it is given.
+    let takes_a_password = field.input == InputKind::Password || field.name.to_lowercase().contains("pass");
+    let would_leak = katai_brief::is_search_field(snapshot, field) && text.contains("{{")
+        || goal.gives_as_password(text) && !takes_a_password;
+    (!would_leak).then(|| text.to_owned())
 }
