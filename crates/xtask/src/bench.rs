@@ -47,19 +47,19 @@ enum Subject {
 pub fn run(args: Args) -> Result<()> {
     let subjects = args.subject.map_or_else(|| Subject::value_variants().to_vec(), |subject| vec![subject]);
     subjects.into_iter().try_for_each(|subject| match subject {
-        Subject::Run => cold_run(),
+        Subject::Run => driving_katai("bench-run"),
         Subject::Engine => engine::speed(),
         Subject::Requests => engine::other_requests(),
         Subject::Load => engine::load(),
         Subject::Server => engine::server(),
         Subject::Drift => engine::drift(),
         Subject::Browser => browser(),
-        Subject::Console => console(),
+        Subject::Console => driving_katai("bench-console"),
         Subject::Tools => tools(),
-        Subject::Batch => batch(),
-        Subject::Site => site(),
+        Subject::Batch => driving_katai("bench-batch"),
+        Subject::Site => driving_katai("bench-site"),
         Subject::Workflows => workflows(),
-        Subject::Extension => extension(),
+        Subject::Extension => driving_katai("bench-extension"),
     })
 }
 
@@ -88,32 +88,9 @@ fn workflows() -> Result<()> {
     command(crate::shell::root().join("tests/suite/run")).args(["workflows", "--agent"]).arg(build_katai()?).run()
 }
 
-fn site() -> Result<()> {
+/// Runs an example that times the `katai` binary in Chromium.
+fn driving_katai(example: &str) -> Result<()> {
     setup::chromium()?;
     build_katai()?;
-    command(build("--example", "bench-site")?).run()
-}
-
-fn batch() -> Result<()> {
-    setup::chromium()?;
-    build_katai()?;
-    command(build("--example", "bench-batch")?).run()
-}
-
-fn console() -> Result<()> {
-    setup::chromium()?;
-    build_katai()?;
-    command(build("--example", "bench-console")?).run()
-}
-
-fn extension() -> Result<()> {
-    setup::chromium()?;
-    build_katai()?;
-    command(build("--example", "bench-extension")?).run()
-}
-
-fn cold_run() -> Result<()> {
-    setup::chromium()?;
-    build_katai()?;
-    command(build("--example", "bench-run")?).run()
+    command(build("--example", example)?).run()
 }
