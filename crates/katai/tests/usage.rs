@@ -40,6 +40,8 @@ fn a_bad_file_is_refused_with_its_cause() {
     for (args, file, cause) in [
         (&["decide", "missing.json"][..], ("other", &b""[..]), "could not read missing.json"),
         (&["decide", "request.json"], ("request.json", b"{\"state\": "), "not valid JSON"),
+        (&["decide", "request.json"], ("request.json", b"\xff\xfe{\0}\0"), "needs `questions`"),
+        (&["flow", "show", "A.JSON"], ("A.JSON", b"{}"), "not a workflow"),
         (&["decide", "request.json"], ("request.json", &huge), "larger than"),
         (&["verify", "--checkpoint", "no such"], ("other", b""), "is not a checkpoint"),
         (&["verify"], (".env", b"\nKATAI_FMT='v3"), "line 2"),

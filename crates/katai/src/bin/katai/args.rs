@@ -5,7 +5,10 @@ use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Parser, Subcommand};
+use katai::browser::Policy;
 use katai::{Device, Kernel, Precision};
+
+use crate::commands::{batch, extension, fetch, flow, mcp, server, setup, site, tab, teach, web};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -60,8 +63,8 @@ pub enum Command {
     #[command(after_help = RUN_EXAMPLES)]
     Run(Box<RunArgs>),
     /// Run goals, or one workflow, for each row of a CSV or JSON Lines file
-    #[command(after_help = crate::batch::EXAMPLES)]
-    Batch(Box<crate::batch::BatchArgs>),
+    #[command(after_help = batch::EXAMPLES)]
+    Batch(Box<batch::BatchArgs>),
     /// Answer one SystemOne request, with no browser
     #[command(after_help = DECIDE_EXAMPLES)]
     Decide(DecideArgs),
@@ -69,34 +72,34 @@ pub enum Command {
     #[command(after_help = VERIFY_EXAMPLES)]
     Verify(ModelArgs),
     /// Watch and steer runs in a web page, and see why each step was chosen
-    Console(Box<crate::web::ConsoleArgs>),
+    Console(Box<web::ConsoleArgs>),
     /// Set up the Chrome extension, which works in your own tabs
-    #[command(after_help = crate::extension::EXAMPLES)]
-    Extension(crate::extension::ExtensionArgs),
+    #[command(after_help = extension::EXAMPLES)]
+    Extension(extension::ExtensionArgs),
     /// Be the browser of an LLM agent, as an MCP server
-    #[command(after_help = crate::mcp::EXAMPLES)]
-    Mcp(Box<crate::mcp::McpArgs>),
+    #[command(after_help = mcp::EXAMPLES)]
+    Mcp(Box<mcp::McpArgs>),
     /// Add that server to an MCP host's settings
-    #[command(after_help = crate::setup::EXAMPLES)]
-    Setup(crate::setup::SetupArgs),
+    #[command(after_help = setup::EXAMPLES)]
+    Setup(setup::SetupArgs),
     /// Drive a browser that stays open, one step a call
-    #[command(after_help = crate::tab::EXAMPLES)]
-    Tab(Box<crate::tab::TabArgs>),
+    #[command(after_help = tab::EXAMPLES)]
+    Tab(Box<tab::TabArgs>),
     /// Read one page as Markdown, JSON, a snapshot or a picture
-    #[command(after_help = crate::fetch::EXAMPLES)]
-    Fetch(Box<crate::fetch::FetchArgs>),
+    #[command(after_help = fetch::EXAMPLES)]
+    Fetch(Box<fetch::FetchArgs>),
     /// Show a task in the browser, and keep it as a workflow
-    #[command(after_help = crate::teach::EXAMPLES)]
-    Teach(Box<crate::teach::TeachArgs>),
+    #[command(after_help = teach::EXAMPLES)]
+    Teach(Box<teach::TeachArgs>),
     /// List, run and share workflows, which repeat a task without a model
-    #[command(after_help = crate::flow::EXAMPLES)]
-    Flow(crate::flow::FlowArgs),
+    #[command(after_help = flow::EXAMPLES)]
+    Flow(flow::FlowArgs),
     /// Use a site through a few verbs that answer in JSON. `katai example.org search x` is short for this
-    #[command(after_help = crate::site::EXAMPLES)]
-    Site(Box<crate::site::SiteArgs>),
+    #[command(after_help = site::EXAMPLES)]
+    Site(Box<site::SiteArgs>),
     /// Answer SystemOne requests over HTTP
-    #[command(after_help = crate::server::EXAMPLES)]
-    Server(crate::server::ServerArgs),
+    #[command(after_help = server::EXAMPLES)]
+    Server(server::ServerArgs),
     /// List the models
     Models,
     /// Start a Chrome to attach to with --cdp-url
@@ -149,19 +152,31 @@ pub struct RunArgs {
     #[arg(long, value_name = "NAME")]
     pub save_as: Option<String>,
     #[command(flatten)]
-    pub policy: PolicyArgs,
+    pub session: SessionArgs,
     #[command(flatten)]
-    pub window: WindowArgs,
-    /// Attach to a running browser instead of starting one
-    #[arg(long, value_name = "URL", conflicts_with = "profile", help_heading = "Browser")]
-    pub cdp_url: Option<String>,
+    pub decider: DeciderArgs,
+    #[command(flatten)]
+    pub har: crate::har::HarArgs,
+}
+
+#[derive(Args, Debug, Default, PartialEq)]
+pub struct SessionArgs {
+    #[command(flatten)]
+    pub policy: PolicyArgs,
+    /// Show no window (the default where there is no display)
+    #[arg(long, help_heading = "Browser")]
+    pub headless: bool,
+    #[command(flatten)]
+    pub browser: BrowserArgs,
     #[command(flatten)]
     pub model: ModelArgs,
+}
+
+#[derive(Args)]
+pub struct DeciderArgs {
     /// Let this SystemOne server choose the steps. It is sent page text, and KATAI_API_KEY if that is set
     #[arg(long, value_name = "URL", conflicts_with_all = ["checkpoint", "device"], help_heading = "Model")]
     pub decider: Option<String>,
-    #[command(flatten)]
-    pub har: crate::har::HarArgs,
 }
 
 #[derive(Args, Debug, Default, PartialEq)]
@@ -179,6 +194,28 @@ pub struct PolicyArgs {
     /// Also ask before a script sends anything to another site
     #[arg(long)]
     pub strict: bool,
+}
+
+impl From<&PolicyArgs> for Policy {
+    fn from(args: &PolicyArgs) -> Self {
+        Self {
+            approve_all: args.yes,
+            strict: args.strict,
+            trusted_hosts: args.trust.clone(),
+            allowed_domains: args.allow_domain.clone(),
+        }
+    }
+}
+
+#[derive(Args, Debug, Default, PartialEq)]
+#[command(next_help_heading = "Browser")]
+pub struct BrowserArgs {
+    /// Keep logins between runs, under this name
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// Use a running browser instead of starting one, by its http, https, ws or wss address
+    #[arg(long, value_name = "URL", conflicts_with = "profile")]
+    pub cdp_url: Option<String>,
 }
 
 #[derive(Args, Debug, Default, PartialEq)]

@@ -24,7 +24,10 @@ pub fn parse(bytes: &[u8], is_ours: impl Fn(&str) -> bool) -> Result<HashMap<Str
     if bytes.len() > MAX_BYTES {
         return Err(EnvFileError::TooLarge);
     }
-    let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or(EnvFileError::Encoding)?;
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    if text.contains('\0') {
+        return Err(EnvFileError::Encoding);
+    }
     let text = text.replace("\r\n", "\n");
     let mut values = HashMap::new();
     for (line, number) in text.split(['\n', '\r']).zip(1..) {
@@ -33,7 +36,11 @@ pub fn parse(bytes: &[u8], is_ours: impl Fn(&str) -> bool) -> Result<HashMap<Str
         let (name, rest) = line.split_at(line.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(line.len()));
         if is_ours(name) {
             let written = rest.trim_start().strip_prefix('=').ok_or(EnvFileError::NoValue(number))?;
-            values.insert(name.to_owned(), value(written, number)?);
+            let value = value(written, number)?;
+            if value.contains(char::REPLACEMENT_CHARACTER) {
+                return Err(EnvFileError::Encoding);
+            }
+            values.insert(name.to_owned(), value);
         }
     }
     Ok(values)
@@ -88,6 +95,15 @@ mod tests {
     }
 
     #[test]
+    fn only_our_own_values_need_a_known_encoding() {
+        let read = |bytes: &[u8]| parse(bytes, |name| name == "KEY").map(|values| values["KEY"].clone());
+        let from_powershell: Vec<u8> = "\u{feff}KEY=é\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(read(&from_powershell), Ok("é".into()));
+        assert_eq!(read(b"# caf\xe9\nOTHER=\xe9\nKEY=a # \xe9"), Ok("a".into()));
+        assert_eq!(read(b"KEY=caf\xe9"), Err(EnvFileError::Encoding));
+    }
+
+    #[test]
     fn a_value_is_never_expanded() {
         for value in ["pa$$word", "${PATH}", "$HOME", "a#b", "#1", "it's", r"C:\new", r#"{"top_p": 1}"#, "a=b"] {
             assert_eq!(read(&format!("KEY={value}")), Ok(Some(value.into())));
@@ -111,6 +127,16 @@ mod tests {
             let value: String = (0..random.usize(..10)).map(|_| random.choice(alphabet).unwrap()).collect();
             let written = value.replace('\\', r"\\").replace('"', "\\\"");
             assert_eq!(read(&format!("KEY=\"{written}\"")), Ok(Some(value)));
+        }
+    }
+
+    #[test]
+    fn no_line_before_a_setting_changes_it() {
+        let mut random = fastrand::Rng::with_seed(4);
+        let bits = ["KEY", "export", "=", " ", "\t", "\"", "'", "“", "”", "\\", "#", "\r", "\n", "語", "\u{feff}"];
+        for _ in 0..3000 {
+            let noise: String = (0..random.usize(..12)).filter_map(|_| random.choice(bits)).collect();
+            assert_eq!(read(&format!("{noise}\nKEY=last")), read(&noise).map(|_| Some("last".into())), "{noise:?}");
         }
     }
 }

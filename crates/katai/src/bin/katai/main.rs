@@ -1,29 +1,15 @@
 //! The `katai` command.
 
 mod args;
-mod batch;
-mod chrome;
+mod commands;
 mod detach;
-mod doctor;
 mod env_file;
-mod extension;
 mod failure;
-mod fetch;
-mod flow;
 mod har;
-mod mcp;
-mod model;
 mod prompt;
-mod run;
-mod server;
 mod settings;
-mod setup;
 mod signals;
-mod site;
-mod tab;
-mod teach;
 mod terminal;
-mod web;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -32,6 +18,9 @@ use clap::{CommandFactory, Parser};
 use katai::Report;
 
 use crate::args::{Cli, Command};
+use crate::commands::{
+    batch, chrome, doctor, extension, fetch, flow, mcp, model, run, server, setup, site, tab, teach, web,
+};
 use crate::failure::Failure;
 use crate::settings::Settings;
 

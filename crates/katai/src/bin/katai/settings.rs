@@ -13,15 +13,15 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use katai::browser::{Browser, Launch, Tab, named_profile};
-use katai::{AgentError, DateOrder, EngineOptions, Llm, Remote, Task};
+use katai::browser::{Browser, Launch, Options, Tab, named_profile};
+use katai::{AgentError, DateOrder, EngineOptions, Llm, Remote, Task, address};
 use katai_agent::control::Setup;
 use katai_agent::library::Library;
 use katai_engine::is_loopback;
 use katai_flow::Store;
 use url::Url;
 
-use crate::args::{ModelArgs, WindowArgs};
+use crate::args::{BrowserArgs, DeciderArgs, ModelArgs, PolicyArgs, WindowArgs};
 use crate::failure::Failure;
 use crate::{env_file, terminal};
 
@@ -85,7 +85,7 @@ impl Settings {
     /// Gives a run that a person steers its model, its limits and its LLM.
     pub fn steer(&self, setup: &mut Setup, model: &ModelArgs) -> Result<(), Failure> {
         setup.engine = self.engine(model)?;
-        setup.options.timeout = self.page_timeout()?.unwrap_or(setup.options.timeout);
+        setup.options.timeout = self.options(&PolicyArgs::default())?.timeout;
         setup.task = Box::new(self.tasks()?);
         setup.library = self.library();
         Ok(())
@@ -107,15 +107,36 @@ impl Settings {
         Some(Arc::new(Store::in_home(&self.home().ok()?)))
     }
 
-    pub fn decider(&self, url: &str) -> Result<Remote, Failure> {
+    /// The model to load, and the server that chooses in its place. Beside that, the built-in model says what to type.
+    pub fn deciding(&self, model: &ModelArgs, args: &DeciderArgs) -> Result<(EngineOptions, Option<Remote>), Failure> {
+        let Some(url) = &args.decider else { return Ok((self.engine(model)?, None)) };
         let key: Option<katai_http::Key> = self.parsed(&[API_KEY])?;
-        Ok(Remote::new(url, key.map(|key| key.reveal().to_owned()))?)
+        Ok((EngineOptions::default(), Some(Remote::new(url, key.map(|key| key.reveal().to_owned()))?)))
+    }
+
+    /// A session's options, with nobody to ask and no secrets.
+    pub fn options(&self, policy: &PolicyArgs) -> Result<Options, Failure> {
+        let defaults = Options::default();
+        let timeout = self.seconds("KATAI_TIMEOUT")?.unwrap_or(defaults.timeout);
+        Ok(Options { policy: policy.into(), timeout, ..defaults })
     }
 
     /// A new tab in the browser that a flag or a setting names, or else a Chrome of Katai's own.
-    pub fn browser(&self, cdp_url: Option<&str>, window: &WindowArgs) -> Result<Browser, Failure> {
-        let url = if cdp_url.is_none() && window.profile.is_none() { self.cdp_url()? } else { cdp_url.map(Into::into) };
-        url.map_or_else(|| self.launch(window).map(Browser::Launch), |url| Ok(Browser::Attach { url, tab: Tab::New }))
+    pub fn browser(&self, args: &BrowserArgs, headless: bool) -> Result<Browser, Failure> {
+        let url = if *args == BrowserArgs::default() { self.cdp_url()? } else { args.cdp_url.clone() };
+        match url {
+            Some(url) => Ok(Browser::Attach { url, tab: Tab::New }),
+            None => self.launch(&WindowArgs { headless, profile: args.profile.clone() }).map(Browser::Launch),
+        }
+    }
+
+    /// The browser and the address for a `start`, which is `-` for the tab that is in front.
+    pub fn start(&self, start: &str, args: &BrowserArgs, headless: bool) -> Result<(Browser, Option<String>), Failure> {
+        match (self.browser(args, headless)?, start) {
+            (Browser::Attach { url, .. }, "-") => Ok((Browser::Attach { url, tab: Tab::Current }, None)),
+            (_, "-") => Err(Failure::usage("`-` is the current tab of a running browser: name it with --cdp-url")),
+            (browser, _) => Ok((browser, Some(address(start)?))),
+        }
     }
 
     pub fn launch(&self, window: &WindowArgs) -> Result<Launch, Failure> {
@@ -155,10 +176,6 @@ impl Settings {
 
     pub fn max_steps(&self) -> Result<Option<NonZeroUsize>, Failure> {
         self.parsed(&["MAX_STEPS"])
-    }
-
-    pub fn page_timeout(&self) -> Result<Option<Duration>, Failure> {
-        self.seconds("KATAI_TIMEOUT")
     }
 
     pub fn date_order(&self) -> DateOrder {

@@ -59,6 +59,12 @@ pub fn warn(message: &str) {
     show(format_args!("{} {}", ink().yellow().bold().apply_to("warning:"), plain(message)));
 }
 
+pub fn warn_if_exposed(listener: &katai_http::Listener) {
+    if !listener.address().ip().is_loopback() {
+        warn("other machines can reach this address, and its traffic is not encrypted");
+    }
+}
+
 pub fn fail(failure: &Failure) {
     show(format_args!("{} {}", ink().red().bold().apply_to("error:"), plain(&failure.to_string())));
 }

@@ -10,10 +10,11 @@ use katai::{Engine, EngineOptions};
 use katai_http::{Key, Listener, Pages};
 use katai_server::{DEFAULT_QUEUE, Options, Workflows};
 
-use crate::args::{ModelArgs, WindowArgs};
+use crate::args::{BrowserArgs, ModelArgs, PolicyArgs};
+use crate::commands::{flow, run};
 use crate::failure::Failure;
 use crate::settings::{API_KEY, Settings};
-use crate::{flow, run, signals, terminal};
+use crate::{signals, terminal};
 
 const DEFAULT_PORT: u16 = 8791;
 const DEFAULT_FALLBACK: &str = "typed-decisions";
@@ -74,12 +75,9 @@ pub async fn command(args: ServerArgs, settings: Settings) -> Result<ExitCode, F
     if fallback.is_some() && engine.info().format.is_some() {
         return Err(Failure::usage("--fallback would never be asked: a Laya checkpoint answers every question itself"));
     }
-    if !listener.address().ip().is_loopback() {
-        terminal::warn("other machines can reach this server, and its traffic is not encrypted");
-    }
-    let window = WindowArgs { headless: true, profile: args.profile };
-    let workflows =
-        args.workflows.then(|| workflows(settings, args.cdp_url.as_deref(), &window, &engine)).transpose()?;
+    terminal::warn_if_exposed(&listener);
+    let browser = BrowserArgs { profile: args.profile, cdp_url: args.cdp_url };
+    let workflows = args.workflows.then(|| workflows(settings, &browser, &engine)).transpose()?;
     let interrupted = signals::watch().map_err(Failure::fault)?;
     terminal::say("Serving SystemOne at this address. Ctrl-C stops it.");
     terminal::print(listener.url())?;
@@ -92,15 +90,9 @@ pub async fn command(args: ServerArgs, settings: Settings) -> Result<ExitCode, F
     Ok(ExitCode::SUCCESS)
 }
 
-fn workflows(
-    settings: Settings,
-    cdp_url: Option<&str>,
-    window: &WindowArgs,
-    engine: &Engine,
-) -> Result<Arc<Workflows>, Failure> {
-    let (store, browser) = (flow::store(&settings)?, Contexts::new(settings.browser(cdp_url, window)?));
-    let (defaults, date_order) = (browser::Options::default(), settings.date_order());
-    let timeout = settings.page_timeout()?.unwrap_or(defaults.timeout);
-    let options = browser::Options { timeout, secrets: Secrets::new(move |name| settings.secret(name)), ..defaults };
+fn workflows(settings: Settings, browser: &BrowserArgs, engine: &Engine) -> Result<Arc<Workflows>, Failure> {
+    let (store, browser) = (flow::store(&settings)?, Contexts::new(settings.browser(browser, true)?));
+    let (options, date_order) = (settings.options(&PolicyArgs::default())?, settings.date_order());
+    let options = browser::Options { secrets: Secrets::new(move |name| settings.secret(name)), ..options };
     Ok(Arc::new(Workflows::new(store, browser, options, engine.clone(), date_order)))
 }

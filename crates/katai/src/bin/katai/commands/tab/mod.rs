@@ -16,8 +16,8 @@ use serde_json::json;
 
 use self::keeper::Call;
 use self::place::{Address, Place};
+use crate::commands::mcp::ToolArgs;
 use crate::failure::{BAD_INPUT, Failure};
-use crate::mcp::ToolArgs;
 use crate::settings::Settings;
 use crate::{prompt, terminal};
 

@@ -7,7 +7,7 @@ use console::style;
 use katai::browser::{self, Browser, Options, Session, Tab, find_chrome};
 use katai::{Engine, checkpoints};
 
-use crate::args::{ModelArgs, WindowArgs};
+use crate::args::{ModelArgs, PolicyArgs, WindowArgs};
 use crate::failure::Failure;
 use crate::settings::Settings;
 use crate::terminal::{plain, print};
@@ -39,7 +39,7 @@ pub async fn command() -> Result<ExitCode, Failure> {
             ("Chrome", check_chrome(&settings).await),
             ("Model", check_model(&settings)),
             ("Data", check_data(&settings)),
-            ("Extension", crate::extension::check(&settings).map_err(fix("katai extension install"))),
+            ("Extension", crate::commands::extension::check(&settings).map_err(fix("katai extension install"))),
         ],
         Err(failure) => vec![("Settings", Err(fix("correct the file, or move it away")(failure)))],
     };
@@ -57,7 +57,7 @@ pub async fn command() -> Result<ExitCode, Failure> {
 
 fn check_settings(settings: &Settings) -> Finding {
     let max_steps = settings.max_steps().map_err(fix(FIX_SETTING))?.map_or(katai::DEFAULT_MAX_STEPS, usize::from);
-    settings.page_timeout().map_err(fix(FIX_SETTING))?;
+    settings.options(&PolicyArgs::default()).map_err(fix(FIX_SETTING))?;
     let llm = settings.llm().map_err(fix(FIX_SETTING))?;
     let llm = llm.map_or("no LLM".into(), |llm| format!("the LLM {} at {} (not contacted)", llm.model, llm.base_url));
     Ok(format!("at most {max_steps} steps, {llm}"))

@@ -8,8 +8,8 @@ use clap::{Args, Parser, ValueEnum};
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
+use crate::commands::mcp::McpArgs;
 use crate::failure::Failure;
-use crate::mcp::McpArgs;
 use crate::terminal;
 
 const NAME: &str = "katai";

@@ -7,16 +7,17 @@ use std::time::Instant;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use katai::browser::{Browser, Options, Tab};
-use katai::{EngineOptions, Status, address};
+use katai::{Status, address};
 use katai_batch::{Batch, Means, News, Place, Rows, Setup, Shard, Standing, Tally, Work};
 use katai_flow::Store;
 use serde_json::json;
 use tokio::sync::watch;
 
-use crate::args::{ModelArgs, PolicyArgs, WindowArgs};
+use crate::args::{BrowserArgs, DeciderArgs, ModelArgs, PolicyArgs, WindowArgs};
+use crate::commands::run;
 use crate::failure::Failure;
 use crate::settings::Settings;
-use crate::{prompt, run, signals, terminal};
+use crate::{prompt, signals, terminal};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -64,9 +65,8 @@ pub struct BatchArgs {
     cdp_url: Vec<String>,
     #[command(flatten)]
     model: ModelArgs,
-    /// Let this SystemOne server choose the steps. It is sent page text, and KATAI_API_KEY if that is set
-    #[arg(long, value_name = "URL", conflicts_with_all = ["checkpoint", "device"], help_heading = "Model")]
-    decider: Option<String>,
+    #[command(flatten)]
+    decider: DeciderArgs,
 }
 
 impl From<katai_batch::Error> for Failure {
@@ -147,18 +147,12 @@ async fn setup(args: &BatchArgs, settings: &Settings, work: Work, secrets: &str)
     let remote = |url: &String| Browser::Attach { url: url.clone(), tab: Tab::Isolated };
     let mut browsers: Vec<_> = args.cdp_url.iter().map(remote).collect();
     if browsers.is_empty() {
-        browsers.push(settings.browser(None, &args.window)?);
+        let own = BrowserArgs { profile: args.window.profile.clone(), cdp_url: None };
+        browsers.push(settings.browser(&own, args.window.headless)?);
     }
-    let decider = args.decider.as_deref().map(|url| settings.decider(url)).transpose()?;
+    let (engine, decider) = settings.deciding(&args.model, &args.decider)?;
     run::name_readers(settings.llm()?.as_ref().filter(|_| args.flow.is_none()), decider.as_ref());
-    let defaults = Options::default();
-    let options = Options {
-        policy: run::policy(&args.policy),
-        secrets: prompt::secrets(secrets, settings)?,
-        timeout: settings.page_timeout()?.unwrap_or(defaults.timeout),
-        ..defaults
-    };
-    let engine = if decider.is_some() { EngineOptions::default() } else { settings.engine(&args.model)? };
+    let options = Options { secrets: prompt::secrets(secrets, settings)?, ..settings.options(&args.policy)? };
     let means = Means { task: Box::new(settings.tasks()?), engine: run::load(engine).await?, decider, options };
     Ok(Setup { work, means, browsers, parallel: args.parallel.into() })
 }

@@ -4,14 +4,15 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Args;
-use katai::browser::{Browser, Options, Recording, Session, Tab, has_display};
+use katai::browser::{Browser, Recording, Session, has_display};
 use katai::flow::{Demonstration, Read, Store, Witness, induce};
-use katai::{AgentError, Expect, Snapshot, Task, address};
+use katai::{AgentError, Expect, Snapshot, Task};
 
-use crate::args::WindowArgs;
+use crate::args::{BrowserArgs, PolicyArgs};
+use crate::commands::flow;
 use crate::failure::Failure;
 use crate::settings::Settings;
-use crate::{flow, prompt, signals, terminal};
+use crate::{prompt, signals, terminal};
 
 pub const EXAMPLES: &str = "\
 Do the task in the browser, then press Enter here or close the tab. Teach it a second time under the same name, with
@@ -38,12 +39,8 @@ pub struct TeachArgs {
     /// Replace the workflow of this name, and forget its earlier demonstrations
     #[arg(long)]
     fresh: bool,
-    /// Keep logins between runs, under this name
-    #[arg(long, value_name = "NAME", help_heading = "Browser")]
-    profile: Option<String>,
-    /// Use a running browser instead of starting one
-    #[arg(long, value_name = "URL", conflicts_with = "profile", help_heading = "Browser")]
-    cdp_url: Option<String>,
+    #[command(flatten)]
+    browser: BrowserArgs,
 }
 
 pub async fn command(args: Box<TeachArgs>) -> Result<ExitCode, Failure> {
@@ -53,20 +50,11 @@ pub async fn command(args: Box<TeachArgs>) -> Result<ExitCode, Failure> {
     if !args.fresh && store.path(name)?.exists() && store.demonstrations(name)?.is_empty() {
         return Err(Failure::usage(format!("the workflow “{name}” was not taught here: pass --fresh to replace it")));
     }
-    let url = (args.start != "-").then(|| address(&args.start)).transpose()?;
-    let window = WindowArgs { headless: false, profile: args.profile.clone() };
-    let browser = match (settings.browser(args.cdp_url.as_deref(), &window)?, &url) {
-        (Browser::Attach { url, .. }, None) => Browser::Attach { url, tab: Tab::Current },
-        (Browser::Launch(_), None) => {
-            return Err(Failure::usage("`-` records the current tab of a running browser: name it with --cdp-url"));
-        }
-        (Browser::Launch(_), _) if !has_display() => {
-            return Err(Failure::usage("there is no display to show a browser on: name a running one with --cdp-url"));
-        }
-        (browser, _) => browser,
-    };
-    let defaults = Options::default();
-    let options = Options { timeout: settings.page_timeout()?.unwrap_or(defaults.timeout), ..defaults };
+    let (browser, url) = settings.start(&args.start, &args.browser, false)?;
+    if matches!(browser, Browser::Launch(_)) && !has_display() {
+        return Err(Failure::usage("there is no display to show a browser on: name a running one with --cdp-url"));
+    }
+    let options = settings.options(&PolicyArgs::default())?;
     let interrupted = signals::watch().map_err(Failure::fault)?;
     let mut session = Session::open(&browser, options).await?;
     let recording = tokio::select! {

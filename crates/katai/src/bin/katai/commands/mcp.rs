@@ -11,10 +11,10 @@ use katai::browser::{Options, Secrets, has_display};
 use katai_http::{Key, Listener};
 use katai_tools::{Need, Setup, Tools};
 
-use crate::args::{ModelArgs, PolicyArgs, WindowArgs};
+use crate::args::SessionArgs;
 use crate::failure::Failure;
 use crate::settings::Settings;
-use crate::{run, signals, terminal};
+use crate::{signals, terminal};
 
 const KEY_VARIABLE: &str = "KATAI_MCP_KEY";
 
@@ -46,32 +46,19 @@ pub struct McpArgs {
 #[derive(Args, Debug, Default, PartialEq)]
 pub struct ToolArgs {
     #[command(flatten)]
-    policy: PolicyArgs,
-    #[command(flatten)]
-    window: WindowArgs,
-    /// Open a tab in a running browser instead of starting one
-    #[arg(long, value_name = "URL", conflicts_with = "profile", help_heading = "Browser")]
-    cdp_url: Option<String>,
+    session: SessionArgs,
     /// Save downloads in this folder
     #[arg(long, value_name = "DIR", help_heading = "Browser")]
     downloads: Option<PathBuf>,
-    #[command(flatten)]
-    model: ModelArgs,
 }
 
 impl ToolArgs {
     pub fn setup(&self, settings: &Settings, secrets: Secrets, allow_files: bool) -> Result<Setup, Failure> {
-        let defaults = Options::default();
+        let SessionArgs { policy, headless, browser, model } = &self.session;
         Ok(Setup {
-            browser: settings.browser(self.cdp_url.as_deref(), &self.window)?,
-            options: Options {
-                policy: run::policy(&self.policy),
-                secrets,
-                downloads: self.downloads.clone(),
-                timeout: settings.page_timeout()?.unwrap_or(defaults.timeout),
-                ..defaults
-            },
-            engine: EngineOptions { progress: false, ..settings.engine(&self.model)? },
+            browser: settings.browser(browser, *headless)?,
+            options: Options { secrets, downloads: self.downloads.clone(), ..settings.options(policy)? },
+            engine: EngineOptions { progress: false, ..settings.engine(model)? },
             llm: settings.llm_for_an_agent()?,
             date_order: settings.date_order(),
             max_steps: settings.max_steps()?.map(usize::from),
@@ -100,9 +87,7 @@ pub async fn command(args: Box<McpArgs>) -> Result<ExitCode, Failure> {
         let given: Option<Key> = settings.parsed(&[KEY_VARIABLE])?;
         let key = given.clone().unwrap_or_else(Key::random);
         let listener = Listener::bind(&args.host, args.port, Some(&key)).await?;
-        if !listener.address().ip().is_loopback() {
-            terminal::warn("other machines can reach this server, and its traffic is not encrypted");
-        }
+        terminal::warn_if_exposed(&listener);
         if given.is_none() {
             terminal::say(&format!(
                 "Clients must send `Authorization: Bearer {}`. {KEY_VARIABLE} sets the key.",

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use katai::browser::{Options, Session};
+use katai::browser::Session;
 use katai::{AgentError, address};
 use katai_tools::{BUDGET, Document, Kind, View};
 use serde_json::Value;
 
-use crate::args::WindowArgs;
+use crate::args::{BrowserArgs, PolicyArgs};
 use crate::failure::Failure;
 use crate::settings::Settings;
 use crate::{signals, terminal};
@@ -32,12 +32,8 @@ pub struct FetchArgs {
     /// Save a JPEG of the viewport
     #[arg(long, value_name = "FILE")]
     screenshot: Option<PathBuf>,
-    /// Keep logins between runs, under this name
-    #[arg(long, value_name = "NAME", help_heading = "Browser")]
-    profile: Option<String>,
-    /// Open a tab in a running browser instead of starting one
-    #[arg(long, value_name = "URL", conflicts_with = "profile", help_heading = "Browser")]
-    cdp_url: Option<String>,
+    #[command(flatten)]
+    browser: BrowserArgs,
 }
 
 #[derive(Args)]
@@ -77,10 +73,8 @@ impl Format {
 pub async fn command(args: Box<FetchArgs>) -> Result<ExitCode, Failure> {
     let settings = Settings::load()?;
     let url = address(&args.url)?;
-    let window = WindowArgs { headless: true, profile: args.profile.clone() };
-    let browser = settings.browser(args.cdp_url.as_deref(), &window)?;
-    let defaults = Options::default();
-    let options = Options { timeout: settings.page_timeout()?.unwrap_or(defaults.timeout), ..defaults };
+    let browser = settings.browser(&args.browser, true)?;
+    let options = settings.options(&PolicyArgs::default())?;
     let interrupted = signals::watch().map_err(Failure::fault)?;
     let mut session = Session::open(&browser, options).await?;
     let result = tokio::select! {

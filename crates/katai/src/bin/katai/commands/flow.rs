@@ -10,11 +10,12 @@ use katai::flow::{self, Outcome, Preview, Run, Sending, Store, Workflow};
 use katai::{Recorder, Report, Status, address};
 use serde_json::{Map, Value, json};
 
-use crate::args::{ModelArgs, PolicyArgs, WindowArgs};
+use crate::args::SessionArgs;
+use crate::commands::{fetch, run};
 use crate::failure::Failure;
 use crate::settings::Settings;
 use crate::terminal::{self, StepTree, plain};
-use crate::{fetch, har, prompt, run, signals};
+use crate::{har, prompt, signals};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -95,14 +96,7 @@ struct RunArgs {
     #[arg(long, value_name = "DIR")]
     record: Option<PathBuf>,
     #[command(flatten)]
-    policy: PolicyArgs,
-    #[command(flatten)]
-    window: WindowArgs,
-    /// Open a tab in a running browser instead of starting one
-    #[arg(long, value_name = "URL", conflicts_with = "profile", help_heading = "Browser")]
-    cdp_url: Option<String>,
-    #[command(flatten)]
-    model: ModelArgs,
+    session: SessionArgs,
     #[command(flatten)]
     har: har::HarArgs,
 }
@@ -122,7 +116,7 @@ pub fn store(settings: &Settings) -> Result<Store, Failure> {
 }
 
 fn is_file(name: &str) -> bool {
-    name.ends_with(".json")
+    name.to_lowercase().ends_with(".json")
 }
 
 /// From the store, or from a file if that is what `name` is.
@@ -264,15 +258,12 @@ async fn play(args: &RunArgs) -> Result<Outcome, Failure> {
         }
     }
     let arguments = workflow.bind(&values)?;
-    let browser = settings.browser(args.cdp_url.as_deref(), &args.window)?;
-    let defaults = Options::default();
+    let browser = settings.browser(&args.session.browser, args.session.headless)?;
     let options = Options {
-        policy: run::policy(&args.policy),
         approver: prompt::approver(),
-        timeout: settings.page_timeout()?.unwrap_or(defaults.timeout),
         secrets: prompt::secrets(&workflow.secrets(), &settings)?,
         har: args.har.open(&browser)?,
-        ..defaults
+        ..settings.options(&args.session.policy)?
     };
     let mut run = Run::new(workflow, arguments);
     run.sending = match &args.approve {
@@ -289,7 +280,7 @@ async fn play(args: &RunArgs) -> Result<Outcome, Failure> {
 
     let interrupted = signals::watch().map_err(Failure::fault)?;
     let (engine, session) =
-        tokio::join!(run::load(settings.engine(&args.model)?), Session::open(&browser, options.clone()));
+        tokio::join!(run::load(settings.engine(&args.session.model)?), Session::open(&browser, options.clone()));
     let session = session?;
     run.engine = match engine {
         Ok(engine) => Some(engine),

@@ -13,7 +13,7 @@ use katai_site::{Answer, Setup, Showing, Site, Verb};
 use crate::args::{PolicyArgs, WindowArgs};
 use crate::failure::{BAD_INPUT, Failure};
 use crate::settings::Settings;
-use crate::{detach, prompt, run, signals, terminal};
+use crate::{detach, prompt, signals, terminal};
 
 pub const EXAMPLES: &str = "\
 Verbs:
@@ -109,13 +109,7 @@ fn prepare(args: &SiteArgs) -> Result<(Verb, Site), Failure> {
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("KATAI_SECRET_")) {
         holder.env_remove(name);
     }
-    let defaults = Options::default();
-    let options = Options {
-        policy: run::policy(&args.policy),
-        approver: prompt::approver(),
-        timeout: settings.page_timeout()?.unwrap_or(defaults.timeout),
-        ..defaults
-    };
+    let options = Options { approver: prompt::approver(), ..settings.options(&args.policy)? };
     let launch = settings.launch(&WindowArgs { headless: true, ..WindowArgs::default() })?;
     let setup = Setup { home: settings.home()?, launch, options, date_order: settings.date_order(), holder };
     let mut site = Site::new(&args.site, setup)?;

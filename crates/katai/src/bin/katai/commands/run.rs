@@ -5,20 +5,21 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Instant;
 
-use katai::browser::{Browser, Options, Policy, Session, Tab};
+use katai::browser::{Browser, Options, Session};
 use katai::{
     Agent, AgentError, Ending, Engine, EngineError, EngineOptions, Events, Expect, Llm, Recorder, Remote, Report,
-    Snapshot, Status, Task, address,
+    Snapshot, Status, Task,
 };
 use katai_tools::Kind;
 use serde_json::{Value, json};
 
-use crate::args::{PolicyArgs, RunArgs};
+use crate::args::{RunArgs, SessionArgs};
+use crate::commands::fetch;
+use crate::commands::teach::Saving;
 use crate::failure::{BAD_INPUT, Failure};
 use crate::settings::Settings;
-use crate::teach::Saving;
 use crate::terminal::{self, StepTree};
-use crate::{fetch, har, prompt, signals};
+use crate::{har, prompt, signals};
 
 /// Everything that a run needs, checked before anything is started.
 struct Setup {
@@ -69,29 +70,22 @@ pub async fn command(args: Box<RunArgs>) -> Result<ExitCode, Failure> {
 impl Setup {
     fn new(args: &RunArgs, events: &Events) -> Result<Self, Failure> {
         let settings = Settings::load()?;
-        let url = (args.start != "-").then(|| address(&args.start)).transpose()?;
-        let browser = browser(args, &settings)?;
-        let decider = args.decider.as_deref().map(|url| settings.decider(url)).transpose()?;
-        // Beside a decider, only the built-in model is needed, to say what to type.
-        let engine = if decider.is_some() { EngineOptions::default() } else { settings.engine(&args.model)? };
+        let SessionArgs { policy, headless, browser, model } = &args.session;
+        let (browser, url) = settings.start(&args.start, browser, *headless)?;
+        let (engine, decider) = settings.deciding(model, &args.decider)?;
 
-        let mut task = Task::new(&args.goal)?;
-        task.max_steps = args.max_steps.or(settings.max_steps()?).map_or(task.max_steps, usize::from);
+        let mut task = settings.tasks()?(&args.goal)?;
+        task.max_steps = args.max_steps.map_or(task.max_steps, usize::from);
         task.expect = Expect { texts: args.expect_text.clone(), url: args.expect_url.clone() };
-        task.date_order = settings.date_order();
-        task.llm = settings.llm()?;
         task.helper = prompt::helper();
         task.events = events.clone();
         let saving = args.save_as.as_ref().map(|name| Saving::new(name, &task, args.read, &settings)).transpose()?;
 
-        let defaults = Options::default();
         let options = Options {
-            policy: policy(&args.policy),
             approver: prompt::approver(),
-            timeout: settings.page_timeout()?.unwrap_or(defaults.timeout),
             secrets: prompt::secrets(task.goal(), &settings)?,
             har: args.har.open(&browser)?,
-            ..defaults
+            ..settings.options(policy)?
         };
         let recorder = args.record.as_deref().map(Recorder::create).transpose()?;
         terminal::banner(&task.shown_goal());
@@ -192,26 +186,4 @@ pub async fn load(options: EngineOptions) -> Result<Engine, Failure> {
 fn is_bad_input(ending: &Ending) -> bool {
     let Ending::Failed(error) = ending else { return false };
     matches!(&**error, AgentError::Model(cause) if cause.downcast_ref().is_some_and(EngineError::is_bad_input))
-}
-
-fn browser(args: &RunArgs, settings: &Settings) -> Result<Browser, Failure> {
-    let attach_to = match (&args.cdp_url, &args.window.profile) {
-        (None, None) => settings.cdp_url()?,
-        (flag, _) => flag.clone(),
-    };
-    match (attach_to, args.start.as_str()) {
-        (Some(url), "-") => Ok(Browser::Attach { url, tab: Tab::Current }),
-        (Some(url), _) => Ok(Browser::Attach { url, tab: Tab::New }),
-        (None, "-") => Err(Failure::usage("`-` drives the current tab of a running browser: name it with --cdp-url")),
-        (None, _) => Ok(Browser::Launch(settings.launch(&args.window)?)),
-    }
-}
-
-pub fn policy(args: &PolicyArgs) -> Policy {
-    Policy {
-        approve_all: args.yes,
-        strict: args.strict,
-        trusted_hosts: args.trust.clone(),
-        allowed_domains: args.allow_domain.clone(),
-    }
 }

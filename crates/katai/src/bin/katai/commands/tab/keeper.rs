@@ -16,9 +16,10 @@ use tokio::sync::Notify;
 
 use super::place::{Address, Place};
 use crate::args::{self, Cli};
+use crate::commands::mcp;
 use crate::failure::Failure;
 use crate::settings::Settings;
-use crate::{mcp, signals, terminal};
+use crate::{signals, terminal};
 
 const DEFAULT_IDLE_SECONDS: u32 = 900;
 

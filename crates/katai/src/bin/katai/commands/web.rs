@@ -8,10 +8,11 @@ use katai::browser::Session;
 use katai_agent::control::Setup;
 use katai_http::{Key, Listener};
 
-use crate::args::{ModelArgs, PolicyArgs, WindowArgs};
+use crate::args::SessionArgs;
+use crate::commands::run;
 use crate::failure::Failure;
 use crate::settings::Settings;
-use crate::{run, signals, terminal};
+use crate::{signals, terminal};
 
 const DEFAULT_PORT: u16 = 8766;
 
@@ -24,40 +25,31 @@ pub struct ConsoleArgs {
     #[arg(long)]
     port: Option<u16>,
     #[command(flatten)]
-    policy: PolicyArgs,
-    #[command(flatten)]
-    window: WindowArgs,
-    /// Open a tab in a running browser instead of starting one
-    #[arg(long, value_name = "URL", conflicts_with = "profile", help_heading = "Browser")]
-    cdp_url: Option<String>,
-    #[command(flatten)]
-    model: ModelArgs,
+    session: SessionArgs,
 }
 
 pub async fn command(args: Box<ConsoleArgs>) -> Result<ExitCode, Failure> {
     let settings = Settings::load()?;
     let port = args.port.or(settings.parsed(&["KATAI_WEB_PORT", "LAYA_WEB_PORT"])?).unwrap_or(DEFAULT_PORT);
-    let setup = setup(&args, settings)?;
+    let setup = setup(&args.session, settings)?;
     let interrupted = signals::watch().map_err(Failure::fault)?;
     let key = Key::random();
     let listener = Listener::bind(&args.host, port, Some(&key)).await?;
-    if !listener.address().ip().is_loopback() {
-        terminal::warn("other machines can reach this console, and its traffic is not encrypted");
-    }
+    terminal::warn_if_exposed(&listener);
     terminal::say("Open the console at this address. Whoever has it controls the browser. Ctrl-C stops it.");
     terminal::print(format_args!("{}/?token={}", listener.url(), key.reveal()))?;
     katai_console::serve(listener, &key, setup, async move { _ = interrupted.await }).await;
     Ok(ExitCode::SUCCESS)
 }
 
-fn setup(args: &ConsoleArgs, settings: Settings) -> Result<Setup, Failure> {
-    let browser = Arc::new(settings.browser(args.cdp_url.as_deref(), &args.window)?);
+fn setup(args: &SessionArgs, settings: Settings) -> Result<Setup, Failure> {
+    let browser = Arc::new(settings.browser(&args.browser, args.headless)?);
     let mut setup = Setup::new(move |options| {
         let browser = browser.clone();
         Box::pin(async move { Ok(Session::open(&browser, options).await?) })
     });
     settings.steer(&mut setup, &args.model)?;
-    setup.options.policy = run::policy(&args.policy);
+    setup.options.policy = (&args.policy).into();
     run::name_readers(settings.llm()?.as_ref(), None);
     setup.secret = Box::new(move |name| settings.secret(name));
     Ok(setup)

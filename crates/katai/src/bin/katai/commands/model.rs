@@ -55,7 +55,10 @@ fn read_request(path: &Path) -> Result<Request, Failure> {
         _ => File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)),
     };
     read.map_err(|error| Failure::usage(format!("could not read {}: {error}", path.display())))?;
-    Request::parse(&bytes).map_err(Failure::usage)
+    // PowerShell redirects to UTF-16.
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let is_decoded = !is_malformed && bytes.len() <= MAX_REQUEST_BYTES;
+    Request::parse(if is_decoded { text.as_bytes() } else { &bytes }).map_err(Failure::usage)
 }
 
 fn median(mut times: Vec<Duration>) -> Duration {
