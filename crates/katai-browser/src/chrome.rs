@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use chromiumoxide::detection::{DetectionOptions, default_executable};
 use serde_json::json;
 use tokio::sync::oneshot;
 
@@ -57,8 +56,7 @@ pub struct Launch {
 
 /// The installed Chrome, Chromium or Edge.
 pub fn find_chrome() -> Result<PathBuf> {
-    let found = default_executable(DetectionOptions { msedge: true, unstable: true });
-    found.or_else(|_| which::which("google-chrome")).map_err(|_| Error::ChromeNotFound)
+    crate::installed::browser().ok_or(Error::ChromeNotFound)
 }
 
 pub fn has_display() -> bool {

@@ -8,6 +8,7 @@ mod frames;
 mod gate;
 mod har;
 mod input;
+mod installed;
 mod link;
 mod listeners;
 mod log;
