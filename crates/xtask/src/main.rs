@@ -70,11 +70,7 @@ fn demo() -> Result<()> {
 }
 
 fn test(args: &[String]) -> Result<()> {
-    setup::chromium()?;
-    setup::xvfb()?;
-    setup::test_packages()?;
-    setup::vulkan()?;
-    setup::python(&shell::target_dir().join("sdk"), "crates/katai-server/tests/sdk/requirements.txt")?;
+    setup::tests()?;
     cargo().args(["test", "--release", "--workspace", "--no-fail-fast"]).args(args).run()
 }
 
