@@ -21,10 +21,14 @@ jobs:
       - run: rustup update stable --no-self-update
       - run: cargo xtask release
       - run: target/release/katai verify
+      # A whole run in the runner's own Chrome, which the image for Linux on Arm lacks.
+      - run: cargo xtask demo
+        if: matrix.runner != 'ubuntu-22.04-arm'
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}
           path: target/archives/katai-*
+          if-no-files-found: error
 
   build-cuda:
     runs-on: ubuntu-22.04
@@ -43,6 +47,7 @@ jobs:
         with:
           name: cuda
           path: target/archives/katai-*
+          if-no-files-found: error
 
   publish:
     if: github.ref_type == 'tag'
@@ -54,6 +59,8 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
+      # Fails when the tag is not the version that was built.
+      - run: ls "katai-${GITHUB_REF_NAME#v}"-*
       - run: sha256sum katai-* > SHA256SUMS
       - run: gh release create "$GITHUB_REF_NAME" --draft --generate-notes katai-* SHA256SUMS
         env:
