@@ -37,7 +37,9 @@ pub struct Journal {
 impl Journal {
     /// No other batch can open it until this one has ended.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let file = File::options().read(true).append(true).create(true).open(path).map_err(Error::file(path))?;
+        // Not in append mode, in which Windows refuses to cut a file short.
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let file = file.map_err(Error::file(path))?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => return Err(Error::Running(path.into())),
             locked => locked.map_err(io::Error::from).map_err(Error::file(path))?,
@@ -55,7 +57,7 @@ impl Journal {
                 serde_json::from_slice(&line).map_err(|_| Error::Damaged { path: path.into(), line: number })?;
             journal.note(&entry, journal.length + line.len() as u64);
         }
-        File::options().write(true).open(path).and_then(|it| it.set_len(journal.length)).map_err(Error::file(path))?;
+        journal.file.set_len(journal.length).map_err(Error::file(path))?;
         Ok(journal)
     }
 
@@ -84,6 +86,7 @@ impl Journal {
 
     fn append(&mut self, entry: &Entry) -> Result<(), Error> {
         let mut write = || {
+            self.file.seek(SeekFrom::Start(self.length))?;
             write_line(&mut self.file, entry)?;
             self.file.sync_data()?;
             self.file.stream_position()
