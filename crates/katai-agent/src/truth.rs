@@ -186,7 +186,7 @@ impl Truth {
     }
 
     fn only_previews(&self, button: &Element) -> bool {
-        name(button).split(' ').any(|word| word.eq_ignore_ascii_case("preview")) && !self.goal.says("preview")
+        katai_brief::previews(button) && !self.goal.says("preview")
     }
 
     /// Every doubt but [`Doubt::Unused`], which needs the page's whole text.
@@ -266,9 +266,7 @@ fn is_way_out(element: &Element) -> bool {
 
 /// Following a link or searching, as opposed to pressing something that is only dressed as a link.
 fn browses(page: &Snapshot, element: &Element) -> bool {
-    let leads_somewhere =
-        !element.href.is_empty() && !element.href.ends_with('#') && !element.href.starts_with("javascript:");
-    leads_somewhere || page.form_of(element).is_some_and(|form| form.searches)
+    element.destination().is_some() || page.form_of(element).is_some_and(|form| form.searches)
 }
 
 fn asks_to_confirm(page: &Snapshot) -> bool {

@@ -1,8 +1,8 @@
 //! Which of the goal's words are on the page behind a link.
 
 use foldhash::{HashMap, HashSet};
+use katai_core::Snapshot;
 use katai_core::glimpse::{Glimpse, LineKind};
-use katai_core::{Element, Snapshot};
 
 use crate::mask::Mask;
 use crate::matcher::Matcher;
@@ -27,11 +27,10 @@ pub struct Beyond {
 impl Beyond {
     /// What `page` shows too is left out.
     pub fn read(glimpse: &Glimpse, page: &Snapshot, matcher: &mut Matcher) -> Self {
-        let is_field = |it: &Element| it.is_typeable() || it.role.is_toggle() || !it.options.is_empty();
         let mut shown: HashSet<(bool, &str)> = HashSet::default();
         for element in &page.elements {
             let texts = [&element.name, &element.hint].into_iter().chain(&element.options).map(String::as_str);
-            shown.extend(texts.chain(element.conceals.split(" | ")).map(|text| (is_field(element), text)));
+            shown.extend(texts.chain(element.conceals.split(" | ")).map(|text| (element.is_field(), text)));
         }
         let mut beyond = Self { field_count: glimpse.fields, ..Self::default() };
         for (kind, text) in &glimpse.lines {

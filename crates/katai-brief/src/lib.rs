@@ -22,7 +22,7 @@ pub use brief::{Brief, Briefer, Offer, Row};
 pub use facts::{FACT_COUNT, Fact};
 pub use goal::{Goal, GoalError, quotations, quoted_passwords};
 pub use lexicon::{Lexicon, LexiconError};
-pub use memory::{heading, is_search_field};
+pub use memory::{heading, is_search_field, previews};
 pub use relations::{RELATION_COUNT, Relation};
 pub use search::search;
 

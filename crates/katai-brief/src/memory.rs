@@ -7,7 +7,10 @@ use crate::beyond::Glimpses;
 use crate::goal::Goal;
 use crate::mask::Mask;
 use crate::matcher::{Hit, Matcher};
-use crate::terms::hash;
+use crate::terms::{hash, pieces};
+
+/// A row with more elements than this is a part of the layout, not a record.
+pub const LARGEST_ROW: usize = 20;
 
 pub struct Step {
     pub operation: Operation,
@@ -78,8 +81,17 @@ pub struct Memory {
 
 /// The same for an element and for its copy after a reload or a redraw.
 pub fn identity(snapshot: &Snapshot, element: &Element) -> u64 {
-    let row = if element.href.is_empty() { snapshot.row_of(element) } else { "" };
-    hash((element.role, &element.name, &element.href, row))
+    hash((element.role, &element.name, element.destination().unwrap_or_else(|| snapshot.row_of(element))))
+}
+
+fn record_of<'a>(snapshot: &'a Snapshot, element: &Element) -> &'a str {
+    let size = snapshot.elements.iter().filter(|other| other.row == element.row).count();
+    if size <= LARGEST_ROW { snapshot.row_of(element) } else { "" }
+}
+
+/// A form's Preview button sends it, and yet nothing is saved.
+pub fn previews(button: &Element) -> bool {
+    pieces(&button.name).any(|word| word.text.eq_ignore_ascii_case("preview"))
 }
 
 pub fn without_fragment(url: &str) -> &str {
@@ -111,7 +123,7 @@ impl Memory {
             identity: target.map_or(0, |target| identity(before, target)),
             name_words: matcher.ids(if action.operation == Operation::Select { text } else { name }, 6),
             name: matcher.hit(name),
-            row: matcher.hit(target.map_or("", |target| before.row_of(target))),
+            row: matcher.hit(target.map_or("", |target| record_of(before, target))),
             section: matcher.hit(target.map_or("", |target| before.section_of(target))),
             entered: quoted.unwrap_or_else(|| matcher.hit(text).meant()),
             in_search: target.is_some_and(|target| {
@@ -171,10 +183,16 @@ impl Memory {
             progress.unsent |= step.entered.or(step.name.meant());
             self.edited.extend(step.target.as_ref().map(|target| target.id));
         }
+        progress.last_row = step.row.run.or(step.row.shared).or(progress.last_row);
+        if step.operation == Operation::Click && !self.edited.is_empty() && step.target.as_ref().is_some_and(previews) {
+            let holds_a_value =
+                |field: &&Element| field.is_typeable() && field.form.is_some() && !field.value.is_empty();
+            self.edited = after.elements.iter().filter(holds_a_value).map(|field| field.id).collect();
+            return;
+        }
         let submits = step.operation == Operation::PressEnter
             || (step.operation == Operation::Click
                 && step.target.as_ref().is_some_and(|target| target.is(State::SUBMITS)));
-        progress.last_row = step.row.run.or(step.row.shared).or(progress.last_row);
         if submits && !step.in_search {
             self.sendings += 1;
             self.glimpses = Glimpses::default();

@@ -97,7 +97,7 @@ fn element_and_word(pair: Pair, candidate: &Candidate, word: usize) -> Relation 
         label.synonym | section.synonym,
         name.close,
         candidate.counted,
-        candidate.address.meant(),
+        candidate.address,
         value.shared,
         row.synonym | label.close | section.close,
         name.related - cued,

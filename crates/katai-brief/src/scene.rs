@@ -72,8 +72,7 @@ impl Scene {
     /// A dropdown is several candidates.
     fn note_field(&mut self, candidates: &[Candidate], content: Mask) {
         let element = candidates[0].element;
-        let is_field = element.is_typeable() || element.role.is_toggle() || !element.options.is_empty();
-        let Some(form) = element.form.filter(|_| is_field) else { return };
+        let Some(form) = element.form.filter(|_| element.is_field()) else { return };
         let form = self.forms.entry(form).or_default();
         form.fields += 1;
         for candidate in candidates {

@@ -6,11 +6,9 @@ use katai_core::{Element, InputKind, Operation, Region, Role, Snapshot, State};
 use crate::beyond::Beyond;
 use crate::mask::Mask;
 use crate::matcher::{Hit, Matcher};
-use crate::memory::{Memory, heading, identity, is_search_field};
+use crate::memory::{LARGEST_ROW, Memory, heading, identity, is_search_field};
 use crate::terms::ordinal;
 
-/// A row with more elements than this is a part of the layout, not a record.
-const LARGEST_ROW: usize = 20;
 const MENU_ENTRIES: usize = 12;
 const OPTIONS_PER_DROPDOWN: usize = 3;
 /// Only this many times the shortlist's length are compared with one another for repeats.
@@ -28,7 +26,9 @@ pub struct Candidate<'a> {
     /// The element's hint, or for an option its dropdown's name.
     pub label: Hit,
     pub value: Hit,
-    pub address: Hit,
+    /// The goal's words in its address, less those that the page's own address has too.
+    pub address: Mask,
+    pub address_cues: Mask,
     pub conceals: Hit,
     pub beyond: Option<Beyond>,
     /// Its row, unless that only lays out the page.
@@ -96,6 +96,7 @@ pub fn candidates<'a>(snapshot: &'a Snapshot, matcher: &mut Matcher, memory: &Me
     let mut seen_rows = HashSet::default();
     let mut rows_in_list = 0;
     let (page_name, glimpses) = (heading(snapshot), memory.glimpses.telling());
+    let own_address = matcher.hit(address_tail(&snapshot.url));
     for (order, element) in snapshot.elements.iter().enumerate() {
         let row_index = element.row.filter(|&row| row_sizes.get(row as usize).is_some_and(|&size| size <= LARGEST_ROW));
         let leads_row = element.role.is_control() && row_index.is_some_and(|row| seen_rows.insert(row));
@@ -106,6 +107,7 @@ pub fn candidates<'a>(snapshot: &'a Snapshot, matcher: &mut Matcher, memory: &Me
             rows_in_list = 0;
         }
         let position = if listed { rows_in_list } else { 0 };
+        let address = matcher.hit(element.destination().map_or("", address_tail));
         let mut candidate = Candidate {
             element,
             order,
@@ -114,7 +116,8 @@ pub fn candidates<'a>(snapshot: &'a Snapshot, matcher: &mut Matcher, memory: &Me
             name: Hit::default(),
             label: matcher.hit(&element.hint),
             value: matcher.hit(&element.value),
-            address: matcher.hit(address_tail(&element.href)),
+            address: address.meant() - own_address.meant(),
+            address_cues: address.cued - own_address.cued,
             conceals: matcher.hit(&element.conceals),
             beyond: glimpses.get(&*element.href).copied(),
             row_index,
@@ -170,8 +173,7 @@ pub fn shortlist<'a>(all: &[Candidate<'a>], limit: usize) -> Vec<Candidate<'a>> 
     let mut ranked: Vec<(f32, &Candidate)> = Vec::new();
     for candidate in pool {
         let element = candidate.element;
-        let is_address = !element.href.is_empty() && !element.href.ends_with('#') && element.href.contains("//");
-        if is_address && !links.insert((&element.name, &element.href)) {
+        if element.destination().is_some_and(|href| !links.insert((&element.name, href))) {
             continue;
         }
         let kin =
@@ -232,7 +234,8 @@ impl Weights {
     fn relevance(&self, candidate: &Candidate) -> f32 {
         let named = candidate.name.meant();
         let beside = |hit: &Hit| self.weigh(hit.shared - named) + 0.5 * self.weigh(hit.synonym - named).min(1.0);
-        let clues = beside(&candidate.label).max(0.6 * beside(&candidate.address)).max(beside(&candidate.conceals));
+        let clues =
+            beside(&candidate.label).max(0.6 * self.weigh(candidate.address - named)).max(beside(&candidate.conceals));
         2.0 * self.strength(&candidate.name)
             + clues.min(3.0)
             + 0.9 * beside(&candidate.row).min(5.0)

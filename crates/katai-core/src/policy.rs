@@ -218,8 +218,7 @@ pub fn is_consequential(element: &Element) -> bool {
     let telling = if name.len() > 6 { &name[..1] } else { &name[..] };
     let grave = telling.iter().find(|word| is_grave(word));
     let address = element.href.split('#').next().unwrap_or_default();
-    let scripted = element.href.is_empty() || element.href.ends_with('#') || address.starts_with("javascript:");
-    if !scripted {
+    if element.destination().is_some() {
         // Following a link is browsing, unless its address names the deed and the thing to do it to.
         let path = address.splitn(4, '/').nth(3).unwrap_or_default();
         let names_a_thing = path.contains(|c: char| c == '=' || c.is_ascii_digit()) && !path.ends_with(".html");

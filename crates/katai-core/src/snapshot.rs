@@ -99,6 +99,16 @@ impl Element {
     pub fn is_typeable(&self) -> bool {
         self.input != InputKind::None && !self.is(State::READ_ONLY) && !self.is(State::DISABLED)
     }
+
+    pub fn is_field(&self) -> bool {
+        self.is_typeable() || self.role.is_toggle() || !self.options.is_empty()
+    }
+
+    /// Where a link leads. One that only runs a script, as `#` and `javascript:` do, leads nowhere.
+    pub fn destination(&self) -> Option<&str> {
+        let is_scripted = self.href.starts_with("javascript:") || self.href.trim_end_matches('!').ends_with('#');
+        (!self.href.is_empty() && !is_scripted).then_some(&self.href)
+    }
 }
 
 /// ARIA roles, folded to those that change how an element is used.

@@ -45,8 +45,7 @@ pub fn sight(page: &Snapshot, element: &Element) -> Sighting {
 
 /// Where a link leads. One that only runs a script leads nowhere.
 pub fn link_of(element: &Element) -> String {
-    let is_scripted = element.href.starts_with("javascript:") || element.href.trim_end_matches('!').ends_with('#');
-    if is_scripted { String::new() } else { local(&element.href) }
+    element.destination().map(local).unwrap_or_default()
 }
 
 pub fn form_of(page: &Snapshot, element: &Element) -> String {

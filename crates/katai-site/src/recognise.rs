@@ -86,8 +86,8 @@ impl Place {
 
 /// Where a link leads, unless it only runs a script.
 pub fn link(element: &Element) -> Option<Url> {
-    let leads = element.role != Role::Button && !element.href.ends_with('#') && !element.is(State::SUBMITS);
-    Url::parse(&element.href).ok().filter(|url| leads && url.scheme().starts_with("http"))
+    let leads = element.role != Role::Button && !element.is(State::SUBMITS);
+    Url::parse(element.destination()?).ok().filter(|url| leads && url.scheme().starts_with("http"))
 }
 
 pub fn says(element: &Element, words: &str) -> bool {

@@ -159,8 +159,7 @@ impl Document {
 }
 
 pub(crate) fn is_link(element: &Element) -> bool {
-    let is_scripted = element.href.starts_with("javascript:") || element.href.ends_with('#');
-    !element.href.is_empty() && !is_scripted && !element.is(katai_core::State::SUBMITS)
+    element.destination().is_some() && !element.is(katai_core::State::SUBMITS)
 }
 
 /// A rich editor's text is its content, and is whole there.

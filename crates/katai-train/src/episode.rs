@@ -31,10 +31,8 @@ pub struct Turn {
 
 /// Two links to one address are the same action.
 pub fn is_same(page: &Snapshot, a: &Action, b: &Action) -> bool {
-    let address = |action: &Action| {
-        let href = &page.element(action.target.filter(|_| action.operation == Operation::Click)?)?.href;
-        (!href.is_empty() && !href.ends_with('#') && !href.starts_with("javascript:")).then_some(href)
-    };
+    let address =
+        |action: &Action| page.element(action.target.filter(|_| action.operation == Operation::Click)?)?.destination();
     a == b || address(a).is_some_and(|href| Some(href) == address(b))
 }
 

@@ -6,6 +6,8 @@ use katai_core::{Role, Snapshot};
 
 use crate::corpus::Corpus;
 use crate::episode::Episode;
+use crate::noise::Echoes;
+use crate::wording::pick;
 
 pub fn of(page: &Snapshot) -> Glimpse {
     let mut glimpse = Glimpse { lines: vec![(LineKind::Heading, page.title.clone())], fields: 0 };
@@ -29,9 +31,16 @@ pub fn of(page: &Snapshot) -> Glimpse {
 }
 
 /// Puts another site's content on the pages that a sketch leaves blank, or any content would mark the right link.
+/// Real pages are long, so some also mention the goal's words by chance.
 pub fn furnish(episode: &mut Episode, corpus: &Corpus, rng: &mut Rng) {
-    let glimpses = episode.turns.iter_mut().flat_map(|turn| &mut turn.glimpses);
-    for (_, glimpse) in glimpses.filter(|(_, glimpse)| glimpse.lines.is_empty()) {
-        *glimpse = corpus.draw_app(rng).and_then(|pages| rng.choice(pages)).map(of).unwrap_or_default();
+    let echoes = Echoes::of(episode, corpus, rng);
+    for (_, glimpse) in episode.turns.iter_mut().flat_map(|turn| &mut turn.glimpses) {
+        if glimpse.lines.is_empty() {
+            *glimpse = corpus.draw_app(rng).and_then(|pages| rng.choice(pages)).map(of).unwrap_or_default();
+        }
+        for _ in 0..*pick(rng, &[0, 0, 0, 1, 1, 2, 4]) {
+            let kind = *pick(rng, &[LineKind::Text, LineKind::Text, LineKind::Control, LineKind::Heading]);
+            glimpse.lines.extend(echoes.as_ref().map(|echoes| (kind, echoes.phrase(rng))));
+        }
     }
 }

@@ -71,12 +71,12 @@ enum Command {
 fn main() -> Result<()> {
     match Command::parse() {
         Command::Simulate { lexicon, out, seed, shards, sources } => {
-            let (lexicon, world) = (read_lexicon(&lexicon)?, World::load(&sources)?);
+            let (lexicon, world) = (read_lexicon(&lexicon)?, World::load(&sources, seed)?);
             std::fs::create_dir_all(&out)?;
             (seed..seed + shards).into_par_iter().try_for_each(|seed| write_shard(&world, &lexicon, seed, &out))
         }
         Command::Show { seed, count, sources } => {
-            let world = World::load(&sources)?;
+            let world = World::load(&sources, seed)?;
             (seed..seed + count).filter_map(|seed| world.episode(seed)).for_each(|episode| println!("{episode}"));
             Ok(())
         }
@@ -91,7 +91,7 @@ fn main() -> Result<()> {
         Command::Check { sketches } => {
             let corpus = Corpus::load(Vec::new())?;
             let check = |path: &PathBuf| {
-                App::load(path).map_or_else(|error| vec![error.to_string()], |app| app.problems(&corpus))
+                App::load(path, None).map_or_else(|error| vec![error.to_string()], |app| app.problems(&corpus))
             };
             let problems: Vec<String> = sketches.iter().flat_map(check).collect();
             ensure!(problems.is_empty(), "\n{}", problems.join("\n"));

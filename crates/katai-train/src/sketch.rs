@@ -3,6 +3,7 @@
 mod aim;
 mod expert;
 mod glimpse;
+mod layout;
 mod map;
 mod parse;
 mod play;
@@ -24,6 +25,7 @@ use katai_core::{Region, Snapshot};
 use self::map::Map;
 pub use self::play::Player;
 use self::play::Run;
+use self::site::Burial;
 use self::syntax::{Sketch, Task, Verb, Wording};
 use crate::corpus::Corpus;
 use crate::episode::Episode;
@@ -31,6 +33,7 @@ use crate::episode::Episode;
 const IMPOSSIBLE_SHARE: f32 = 0.045;
 const SECOND_TASK_SHARE: f32 = 0.1;
 const BURIED_SHARE: f32 = 0.35;
+const ABSENT_SHARE: f32 = 0.2;
 const RUNS_FOR_SCENERY: u64 = 8;
 const CHECKS_A_WORDING: u64 = 8;
 
@@ -41,9 +44,13 @@ pub struct App {
 }
 
 impl App {
-    pub fn load(path: &Path) -> Result<Self> {
+    /// With `rng`, its menus may be laid out otherwise than they were written.
+    pub fn load(path: &Path, rng: Option<&mut Rng>) -> Result<Self> {
         let text = std::fs::read_to_string(path).with_context(|| format!("reading {}", path.display()))?;
         let mut sketch = parse::parse(&path.display().to_string(), &text).map_err(|lines| anyhow!(lines.join("\n")))?;
+        if let Some(rng) = rng {
+            layout::vary(&mut sketch, rng);
+        }
         Ok(Self { map: Map::survey(&mut sketch), sketch, no_task: Task::default() })
     }
 
@@ -57,15 +64,19 @@ impl App {
         let mut tasks = Vec::from_iter(draw(&mut rng).filter(|_| rng.f32() >= IMPOSSIBLE_SHARE));
         let second = draw(&mut rng).filter(|second| tasks.first().is_some_and(|first| can_follow(*first, *second)));
         tasks.extend(second.filter(|_| rng.f32() < SECOND_TASK_SHARE));
-        let play = |buries: bool| {
+        let (buries, is_absent) = (rng.f32() < BURIED_SHARE, rng.f32() < ABSENT_SHARE);
+        let play = |burial: &Option<Burial>| {
             let mut run = Run::begin(self, corpus, &tasks, rng.clone()).ok()?;
-            if buries {
-                run.bury();
-            }
+            burial.inspect(|burial| run.bury(*burial));
             run.play(player).ok()
         };
         // Not every list can be searched.
-        (rng.clone().f32() < BURIED_SHARE).then(|| play(true)).flatten().or_else(|| play(false))
+        let attempts: &[_] = match (buries, is_absent) {
+            (true, true) => &[Some(Burial::Unfindable), Some(Burial::Unlisted), None],
+            (true, false) => &[Some(Burial::Findable), None],
+            (false, _) => &[None],
+        };
+        attempts.iter().find_map(play)
     }
 
     /// The pages that a few runs pass through, as scenery for the simulator.

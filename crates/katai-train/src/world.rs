@@ -44,9 +44,11 @@ pub fn load_model(checkpoint: String) -> Result<Engine> {
 }
 
 impl World {
-    pub fn load(sources: &Sources) -> Result<Self> {
+    pub fn load(sources: &Sources, seed: u64) -> Result<Self> {
         let mut corpus = Corpus::load(sources.pages.as_deref().map(scenery::load).transpose()?.unwrap_or_default())?;
-        let apps: Vec<App> = sources.sketch.iter().map(|path| App::load(path)).collect::<Result<_>>()?;
+        let mut rng = Rng::with_seed(seed);
+        let apps: Vec<App> =
+            sources.sketch.iter().map(|path| App::load(path, Some(&mut rng))).collect::<Result<_>>()?;
         let sketched = apps.iter().filter(|_| sources.simulated > 0.0).map(|app| app.pages(&corpus));
         corpus.sketched_apps = sketched.filter(|pages| !pages.is_empty()).collect();
         Ok(Self {
@@ -61,12 +63,13 @@ impl World {
     pub fn episode(&self, seed: u64) -> Option<Episode> {
         let mut rng = Rng::with_seed(seed);
         let Some(app) = rng.choice(&self.apps).filter(|_| rng.f32() >= self.simulated) else {
-            return sim::episode(&self.corpus, rng.u64(..));
+            let mut episode = sim::episode(&self.corpus, rng.u64(..))?;
+            noise::thicken(&mut episode, &self.corpus, &mut rng);
+            return Some(episode);
         };
         let pupil = self.pupil.as_ref().filter(|_| rng.f32() < self.practice);
         let mut episode = app.episode(&self.corpus, rng.u64(..), pupil.map_or(Player::Careless, Player::Pupil))?;
-        let other_site = self.corpus.draw_app(&mut rng).and_then(|pages| rng.choice(pages));
-        noise::roughen(&mut episode, other_site, &mut rng);
+        noise::roughen(&mut episode, &self.corpus, &mut rng);
         glimpse::furnish(&mut episode, &self.corpus, &mut rng);
         Some(episode)
     }

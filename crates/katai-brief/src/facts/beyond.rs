@@ -7,13 +7,13 @@ use crate::shortlist::Candidate;
 impl Situation<'_> {
     pub(super) fn destination(&self, candidate: &Candidate, sheet: &mut Sheet) {
         let (fresh, beyond) = (self.fresh(), candidate.beyond.unwrap_or_default());
-        let addressed = (candidate.address.meant() - candidate.name.meant()) & fresh;
+        let addressed = (candidate.address - candidate.name.meant()) & fresh;
         sheet.count(
             "new words in its address",
             (addressed - self.scene.path.meant() - self.scene.query.meant()).count(),
             2,
         );
-        sheet.flag("address is cued", (candidate.address.cued & fresh).any());
+        sheet.flag("address is cued", (candidate.address_cues & fresh).any());
         sheet.count("concealed words", (candidate.conceals.meant() & fresh).count(), 3);
         sheet.flag(
             "conceals a word that names nothing",

@@ -67,7 +67,7 @@ impl Situation<'_> {
         sheet.flag("in a row", candidate.row_index.is_some());
         sheet.flag("leads its row", candidate.leads_row);
         sheet.count("position", candidate.position, 4);
-        let href = element.href.as_str();
+        let href = element.destination().unwrap_or_default();
         sheet.flag("links here", href == url || href == without_fragment(url));
         sheet.flag("links within", href != without_fragment(href) && without_fragment(href) == without_fragment(url));
         sheet.flag("links away", !href.is_empty() && href.split('/').nth(2) != url.split('/').nth(2));
@@ -92,7 +92,7 @@ impl Situation<'_> {
             [candidate.value.whole, candidate.value.run, candidate.value.shared].iter().position(|words| words.any()),
             3,
         );
-        sheet.flag("address", (candidate.address.meant() - named).any());
+        sheet.flag("address", (candidate.address - named).any());
         sheet.level(
             "conceals",
             [
@@ -165,7 +165,7 @@ impl Situation<'_> {
         sheet.flag("new", memory.is_new(candidate.identity));
         sheet.count("used", memory.uses(candidate.identity), 2);
         sheet.flag("led nowhere", memory.led_nowhere(candidate.identity));
-        sheet.flag("visited", !element.href.is_empty() && memory.has_visited(&element.href));
+        sheet.flag("visited", element.destination().is_some_and(|href| memory.has_visited(href)));
         sheet.flag("edited", memory.edited.contains(&element.id));
         sheet.flag("form edited", element.form.is_some() && memory.edited.iter().copied().any(edited_here));
         sheet.flag("last target", last.is_some_and(|last| last.id == element.id));
@@ -187,9 +187,7 @@ impl Situation<'_> {
         let others = || self.shortlist.iter().filter(|other| other.order != candidate.order);
         let in_form = || others().filter(|other| element.form.is_some() && other.element.form == element.form);
         let is_asked_for = |other: &Candidate| (other.name.meant() & self.fresh()).any() && other.name.coverage >= 0.5;
-        let is_field = |other: &&Candidate| {
-            other.element.is_typeable() || other.element.role.is_toggle() || other.option.is_some()
-        };
+        let is_field = |other: &&Candidate| other.element.is_field();
         sheet.flag("form has a field still asked for", in_form().filter(is_field).any(is_asked_for));
         sheet.flag(
             "form has a required gap",

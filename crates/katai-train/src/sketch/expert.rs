@@ -9,7 +9,7 @@ use super::records::{NEW, Row};
 use super::render::View;
 use super::route::{Route, UNREACHABLE};
 use super::script::{Order, Script};
-use super::site::{Key, OFF, ON, Site};
+use super::site::{Burial, Key, OFF, ON, Site};
 use super::syntax::{Flag, Kind, Verb};
 
 /// How seldom a dropdown may start with the value that the goal asks for.
@@ -187,7 +187,11 @@ impl Expert {
 
     fn is_missing(&self, site: &Site, row: Option<Row>) -> bool {
         let was_sought = |row: Row| site.visit.filters.iter().any(|filter| site.records.mentions(row, filter));
-        site.is_absent && row.is_some_and(|row| site.buried == Some(row) && was_sought(row))
+        row.filter(|_| row == site.buried).is_some_and(|row| match site.burial {
+            Burial::Findable => false,
+            Burial::Unfindable => was_sought(row),
+            Burial::Unlisted => true,
+        })
     }
 
     fn aim<'a>(&self, site: &Site<'a>, order: &Order, name: &str) -> Option<Aim<'a>> {

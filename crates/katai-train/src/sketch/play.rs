@@ -13,17 +13,18 @@ use super::records::{Records, Row};
 use super::render::View;
 use super::route::UNREACHABLE;
 use super::script::{Prompter, Script};
-use super::site::{Site, Style, Visit};
+use super::site::{Burial, Site, Style, Visit};
 use super::syntax::{Kind, Task, Verb, Wording};
 use crate::corpus::Corpus;
 use crate::episode::{Episode, Turn, is_same};
 use crate::wording::{Author, compose, pick};
 
 const LONGEST_RUN: usize = 30;
-const MOST_MISTAKES: usize = 3;
+/// A pupil may go a long way wrong, and so sees what a run that has gone astray looks like.
+const MOST_MISTAKES: [usize; 4] = [1, 3, 4, 7];
 const SLIP_SHARE: f32 = 0.05;
-/// A goal that cannot be done is worth this many steps of looking.
-const LOOKS: usize = 3;
+/// How often a pupil looks further, as the product does, though it would rather give up.
+const PERSISTENCE: f32 = 0.5;
 
 /// Who takes the steps.
 #[derive(Clone, Copy)]
@@ -85,7 +86,7 @@ impl<'a> Run<'a> {
             document: 0,
             wanted: script.named.clone(),
             buried: None,
-            is_absent: false,
+            burial: Burial::Findable,
             presets: HashMap::new(),
             added_options: Vec::new(),
         };
@@ -95,15 +96,15 @@ impl<'a> Run<'a> {
         Ok(run)
     }
 
-    /// Hides the goal's record until it is searched for, and sometimes even then.
-    pub fn bury(&mut self) {
+    /// Hides the goal's record.
+    pub fn bury(&mut self, burial: Burial) {
         let (site, script) = (&mut self.site, &self.expert.script);
         let is_named =
             |row: &&Row| script.name_of(site.sketch, **row).is_some_and(|name| self.expert.goal.contains(name));
         let is_alone = |row: &&Row| site.wanted.iter().all(|other| other == *row || other.table != row.table);
         let is_elsewhere = |row: &&Row| !site.is_about(row.table) || site.visit.records[row.table] != row.record;
         site.buried = site.wanted.iter().filter(is_named).filter(is_alone).rfind(is_elsewhere).copied();
-        site.is_absent = self.rng.f32() < 0.12;
+        site.burial = burial;
     }
 
     fn stock(&mut self) -> Result<(), String> {
@@ -150,24 +151,33 @@ impl<'a> Run<'a> {
     pub fn play(mut self, player: Player) -> Result<Episode, String> {
         let mut pupil = if let Player::Pupil(engine) = player { Some(engine.begin(&self.expert.goal)) } else { None };
         let (mut turns, mut mistakes) = (Vec::<Turn>::new(), 0);
+        let most_mistakes = *pick(&mut self.rng, &MOST_MISTAKES);
         while turns.len() < LONGEST_RUN {
-            let advice = if self.is_impossible { Vec::new() } else { self.expert.advise(&mut self.site)? };
+            let advice = if self.is_impossible {
+                vec![Move::new(Operation::Blocked)]
+            } else {
+                self.expert.advise(&mut self.site)?
+            };
             let view = self.site.render();
-            let moves = self.possible(advice, &view, turns.len())?;
+            let moves = self.possible(advice, &view)?;
             let right: Vec<Action> = moves.iter().map(|(_, action)| action.clone()).collect();
             let glimpses = self.site.glimpses(&view, &self.expert.goal, &right, &mut self.rng);
             let attempt = match (&mut pupil, player) {
                 (Some(pupil), _) => {
                     turns.last().inspect(|turn| pupil.record(&turn.snapshot, &turn.taken, &view.snapshot));
                     let decision = pupil.decide(&view.snapshot).map_err(|error| error.to_string())?;
-                    decision.choices.into_iter().next().map(|choice| choice.action)
+                    let persists = self.is_impossible && self.rng.f32() < PERSISTENCE;
+                    let mut actions = decision.choices.into_iter().map(|choice| choice.action);
+                    actions.find(|action| !persists || action.operation != Operation::Blocked)
                 }
-                (_, Player::Careless) if self.rng.f32() < SLIP_SHARE || self.is_impossible => self.slip(&view),
+                (_, Player::Careless) if self.rng.f32() < if self.is_impossible { PERSISTENCE } else { SLIP_SHARE } => {
+                    self.slip(&view)
+                }
                 _ => None,
             };
             let is_right = |action: &Action| right.iter().any(|other| is_same(&view.snapshot, action, other));
             let error = attempt.clone().filter(|action| !is_right(action));
-            let wrong = error.clone().filter(|action| mistakes < MOST_MISTAKES && self.can_undo(&view, action, &right));
+            let wrong = error.clone().filter(|action| mistakes < most_mistakes && self.can_undo(&view, action, &right));
             let taken = if let Some(action) = wrong {
                 mistakes += 1;
                 self.stray(&view, &action);
@@ -191,14 +201,8 @@ impl<'a> Run<'a> {
     }
 
     /// The advice as actions. Where a dialog is in the way of all of it, the way out of the dialog.
-    fn possible(&self, mut advice: Vec<Move>, view: &View, steps: usize) -> Result<Vec<(Move, Action)>, String> {
+    fn possible(&self, advice: Vec<Move>, view: &View) -> Result<Vec<(Move, Action)>, String> {
         let click = |key| Move { key: Some(key), ..Move::new(Operation::Click) };
-        if self.is_impossible {
-            let is_a_lead = |element: &Element| element.role == Role::Link || element.is(State::COLLAPSED);
-            let leads = view.snapshot.elements.iter().zip(&view.keys).filter(|(element, _)| is_a_lead(element));
-            advice.push(Move::new(Operation::Blocked));
-            advice.extend(leads.filter(|_| steps < self.expert.goal.len() % LOOKS).map(|(_, key)| click(*key)));
-        }
         let usable = |step: Move| step.action(view).map(|action| (step, action));
         let mut moves: Vec<_> = advice.into_iter().filter_map(usable).collect();
         if moves.is_empty() {

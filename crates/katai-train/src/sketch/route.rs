@@ -2,7 +2,7 @@
 
 use super::map::{Exit, Reach};
 use super::records::Row;
-use super::site::{Key, Site, Visit};
+use super::site::{Burial, Key, Site, Visit};
 
 pub const UNREACHABLE: usize = 1000;
 /// Typing and sending, less a little so that a search ties with the link to the same list.
@@ -89,7 +89,10 @@ impl<'a> Route<'a> {
     fn follow(&self, from: Position, exit: &Exit) -> Option<Position> {
         let reach = &self.site.map.reach[from.page][exit.reach];
         let key = Key::new(reach.control, self.row(reach));
-        let is_hidden = key.row.is_some() && key.row == self.site.buried && !from.has_searched;
+        let is_hidden = key.row.is_some()
+            && key.row == self.site.buried
+            && self.site.burial != Burial::Unlisted
+            && !from.has_searched;
         if is_hidden || exit.is_search && self.searchable.is_none_or(|table| !self.site.map.lists(exit.page, table)) {
             return None;
         }

@@ -88,6 +88,16 @@ impl Style {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Burial {
+    /// A search shows it.
+    Findable,
+    /// A search shows that it does not exist.
+    Unfindable,
+    /// Its list, which cannot be searched, shows that it does not exist.
+    Unlisted,
+}
+
 #[derive(Clone, Default)]
 pub struct Visit {
     pub page: usize,
@@ -122,9 +132,9 @@ pub struct Site<'a> {
     pub document: u32,
     /// The records that the goal is about. No filter hides them.
     pub wanted: Vec<Row>,
-    /// A record that only a search shows, or with `is_absent` not even that.
+    /// A record that the lists do not show at first.
     pub buried: Option<Row>,
-    pub is_absent: bool,
+    pub burial: Burial,
     /// Values and options that fields start with, so that the task has something to do.
     pub presets: HashMap<Key, String>,
     pub added_options: Vec<(usize, String)>,
@@ -187,7 +197,7 @@ impl Site<'_> {
         let visit = &self.visit;
         let is_found = |row: Row| visit.filters.iter().any(|filter| self.records.mentions(row, filter));
         let is_shown = |row: &Row| match *row {
-            _ if self.buried == Some(*row) => is_found(*row) && !self.is_absent,
+            _ if self.buried == Some(*row) => is_found(*row) && self.burial == Burial::Findable,
             _ if visit.filters.is_empty() => true,
             _ => self.wanted.contains(row) || is_found(*row) || (row.record + visit.query.len()).is_multiple_of(4),
         };

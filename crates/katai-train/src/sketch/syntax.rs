@@ -139,6 +139,7 @@ pub struct FormId {
     pub searches: bool,
 }
 
+#[derive(Clone)]
 pub struct Control {
     pub kind: Kind,
     pub name: Pattern,
