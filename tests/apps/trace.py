@@ -4,12 +4,11 @@ import argparse
 import json
 import os
 import select
-import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -20,7 +19,7 @@ os.environ.setdefault("KATAI_SUITE_CACHE", str(Path.home() / ".cache/katai-suite
 
 from browser import Browser, launch  # noqa: E402
 from playwright.sync_api import Error, Locator, sync_playwright  # noqa: E402
-from procs import SuiteError  # noqa: E402
+from procs import SuiteError, run_main  # noqa: E402
 from sites import Site, Task  # noqa: E402
 
 Json = dict[str, Any]
@@ -180,14 +179,7 @@ def start_afresh(browser: Browser) -> None:
 def trace(browser: Browser, site: Site, task: Task, program: str) -> Json:
     start_afresh(browser)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, site.serve(Path(scratch)) as origin:
-        if task.get("login") and site.login:
-            browser.page.goto(origin + site.login["path"])
-            browser.play(site.login["steps"], {})
-        browser.page.goto(f"{origin}/{task['path'].lstrip('/')}")
-        session = browser.context.new_cdp_session(browser.page)
-        with suppress(Error):
-            session.send("Page.resetNavigationHistory")
-        session.detach()
+        browser.begin(site, origin, task)
         if browser.holds(task["check"]):
             raise SuiteError("the check holds before anything was done")
         browser.answer = None  # the session answers dialogs
@@ -213,7 +205,6 @@ def main() -> int:
     parser.add_argument("out", type=Path, help="the folder whose APP.jsonl files get a line for each task they lack")
     parser.add_argument("apps", metavar="app", nargs="+", type=Path, help="an app's folder")
     args = parser.parse_args()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that servers and browsers get stopped
     args.out.mkdir(parents=True, exist_ok=True)
     failures = 0
     with (
@@ -237,4 +228,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run_main(main)

@@ -4,10 +4,8 @@ import argparse
 import copy
 import json
 import os
-import signal
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -20,7 +18,7 @@ from urllib.parse import unquote
 from browser import Browser, launch
 from lessons import APPS, App, Lesson, Steps, Values
 from playwright.sync_api import sync_playwright
-from procs import CACHE, SuiteError, kill_group, tail
+from procs import CACHE, SuiteError, kill_group, run_main, tail
 from sites import Site
 
 HERE = Path(__file__).parent
@@ -67,8 +65,7 @@ class Bench:
         if not lesson.signed_in:
             self.browser.context.clear_cookies()
         elif self.site.login and not self.state()["user"]["name"]:
-            page.goto(self.origin + self.site.login["path"])
-            self.browser.play(self.site.login["steps"], {})
+            self.browser.log_in(self.site, self.origin)
         page.evaluate(f"seed => {{ localStorage.removeItem('perturbed'); {self.app.prepare} }}", seed)
 
     def state(self) -> Any:
@@ -197,7 +194,6 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1, help="of the first perturbation")
     parser.add_argument("--keep", metavar="DIR", type=Path, help="copy the taught workflows to this folder")
     args = parser.parse_args()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that servers and browsers get stopped
     results: dict[str, dict[str, Score]] = {}
     with sync_playwright() as playwright:
         for name in args.site or APPS:
@@ -218,10 +214,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except (SuiteError, OSError) as problem:
-        print(f"run: {problem}", file=sys.stderr)
-        sys.exit(2)
-    except KeyboardInterrupt:
-        sys.exit(130)
+    run_main(main)
