@@ -12,6 +12,8 @@ use tokio::sync::oneshot;
 use crate::error::{Error, Result};
 use crate::profile::Profile;
 use crate::transport::{Events, Transport};
+#[cfg(unix)]
+use crate::transport::{pipe::Pipe, relay};
 
 const START_LIMIT: Duration = Duration::from_secs(45);
 /// How long a Chrome that was asked to close gets to save its profile.
@@ -89,22 +91,48 @@ impl Chrome {
         Ok(chrome)
     }
 
+    /// With no port, but an address that has a key in it, for Katai's own sessions and processes to attach to.
+    #[cfg(unix)]
+    pub async fn launch_private(options: &Launch) -> Result<Self> {
+        let (mut chrome, pipe, last_words) = Self::spawn_piped(options)?;
+        chrome.socket_url = relay::serve(pipe).await.map_err(|error| chrome.failed(error.to_string()))?;
+        let greeting = async { greet(&crate::WebSocket::connect(&chrome.socket_url).await?.0).await };
+        chrome.started(greeting, last_words).await?;
+        Ok(chrome)
+    }
+
     /// For one session, with no port.
     #[cfg(unix)]
     pub(crate) async fn launch_connected(options: &Launch) -> Result<(Self, impl Transport + use<>, Events)> {
+        let (chrome, pipe, last_words) = Self::spawn_piped(options)?;
+        let (connection, events) = pipe.connect();
+        chrome.started(greet(&connection), last_words).await?;
+        Ok((chrome, connection, events))
+    }
+
+    #[cfg(unix)]
+    fn spawn_piped(options: &Launch) -> Result<(Self, Pipe, Announcement)> {
         let (mut chrome, last_words) = Self::spawn(options, false)?;
         let unix::Lifeline { writer, reader } = chrome.lifeline.take().expect("it was just attached");
-        let (pipe, events) =
-            crate::pipe::Pipe::over(writer, reader).map_err(|error| chrome.failed(error.to_string()))?;
+        let pipe = Pipe::new(writer, reader).map_err(|error| chrome.failed(error.to_string()))?;
+        Ok((chrome, pipe, last_words))
+    }
+
+    #[cfg(unix)]
+    async fn started(&self, greeting: impl Future<Output = Result<()>>, last_words: Announcement) -> Result<()> {
         let started = async {
-            match pipe.send(None, "Browser.getVersion".into(), json!({})).await {
-                Ok(_) => Ok(()),
+            match greeting.await {
+                Ok(()) => Ok(()),
                 Err(_) => Err(last_words.await.ok().and_then(Result::err).unwrap_or_default()),
             }
         };
         let too_slow = |_| Err(format!("it did not answer within {} s", START_LIMIT.as_secs()));
-        tokio::time::timeout(START_LIMIT, started).await.unwrap_or_else(too_slow).map_err(|why| chrome.failed(why))?;
-        Ok((chrome, pipe, events))
+        tokio::time::timeout(START_LIMIT, started).await.unwrap_or_else(too_slow).map_err(|why| self.failed(why))
+    }
+
+    #[cfg(not(unix))]
+    pub async fn launch_private(options: &Launch) -> Result<Self> {
+        Self::launch(options).await
     }
 
     #[cfg(not(unix))]
@@ -114,7 +142,7 @@ impl Chrome {
         Ok((chrome, socket, events))
     }
 
-    fn spawn(options: &Launch, has_port: bool) -> Result<(Self, oneshot::Receiver<Result<String, String>>)> {
+    fn spawn(options: &Launch, has_port: bool) -> Result<(Self, Announcement)> {
         let executable = options.executable.clone().map_or_else(find_chrome, Ok)?;
         let failed = |reason: String| Error::Launch { executable: executable.clone(), reason };
         // Given a busy port, Chrome would quietly listen on IPv6 alone.
@@ -224,8 +252,15 @@ impl Drop for Chrome {
     }
 }
 
+#[cfg(unix)]
+async fn greet(chrome: &impl Transport) -> Result<()> {
+    chrome.send(None, "Browser.getVersion".into(), json!({})).await.map(drop)
+}
+
 /// Chrome prints its socket's address on stderr. If it does not, its last words say why.
-fn read_address(stderr: std::process::ChildStderr) -> oneshot::Receiver<Result<String, String>> {
+type Announcement = oneshot::Receiver<Result<String, String>>;
+
+fn read_address(stderr: std::process::ChildStderr) -> Announcement {
     use std::io::BufRead;
     let (sender, receiver) = oneshot::channel();
     std::thread::spawn(move || {

@@ -46,7 +46,7 @@ impl Contexts {
         chrome.take_if(|chrome| Some(chrome.socket_url()) == dead);
         let running = match chrome.take() {
             Some(running) => running,
-            None => Chrome::launch(launch).await?,
+            None => Chrome::launch_private(launch).await?,
         };
         Ok(chrome.insert(running).socket_url().into())
     }

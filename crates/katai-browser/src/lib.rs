@@ -15,8 +15,6 @@ mod log;
 mod monitor;
 mod options;
 mod outcome;
-#[cfg(unix)]
-mod pipe;
 mod profile;
 mod secrets;
 mod session;

@@ -3,6 +3,7 @@
 
 mod faults;
 mod others;
+mod remote;
 mod run;
 mod safety;
 mod server;
