@@ -7,6 +7,8 @@ use axum::extract::{FromRequest, Query, Request, State};
 use axum::http::{Method, StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::{Form, Json, Router};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
@@ -86,11 +88,19 @@ async fn answer(State(books): State<Arc<Mutex<Books>>>, Query(query): Query<Fiel
     let (path, posts) = (request.uri().path().to_owned(), request.method() == Method::POST);
     let cookie = request.headers().get(header::COOKIE).and_then(|it| it.to_str().ok()?.strip_prefix("visit="));
     let cookie = cookie.map(String::from);
+    let takes_gzip =
+        request.headers().get(header::ACCEPT_ENCODING).is_some_and(|it| it.to_str().unwrap().contains("gzip"));
     if path == "/api/search" {
         let Json(asked) = Json::<Value>::from_request(request, &()).await.unwrap();
         let hits = matching(asked["query"].as_str().unwrap()).take(5);
         let hits: Value = hits.map(|id| json!({"id": id, "name": name(id), "pence": pence(id)})).collect();
-        return Json(json!({"hits": hits})).into_response();
+        if !takes_gzip {
+            return StatusCode::NOT_ACCEPTABLE.into_response();
+        }
+        let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
+        serde_json::to_writer(&mut packed, &json!({"hits": hits})).unwrap();
+        let headers = [(header::CONTENT_TYPE, "application/json"), (header::CONTENT_ENCODING, "gzip")];
+        return (headers, packed.finish().unwrap()).into_response();
     }
     let fields =
         if posts { Form::from_request(request, &()).await.map(|Form(it)| it).unwrap_or_default() } else { query };

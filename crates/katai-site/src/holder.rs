@@ -18,7 +18,7 @@ pub const PATIENCE: Duration = Duration::from_secs(15 * 60);
 /// A login under way, in a holder's browser.
 #[derive(Serialize, Deserialize)]
 pub struct Attempt {
-    /// The address to attach to.
+    /// The address to attach to, with its key.
     pub browser: String,
     pub user: Option<String>,
     /// Where the site asked for the password.
@@ -32,7 +32,7 @@ impl Site {
     /// closes it ends the browser, unless a login then waits in it.
     pub async fn hold(&self) -> Result<()> {
         let _held = self.folder.hold().await?;
-        let mut chrome = Chrome::launch(&self.launch()).await?;
+        let mut chrome = Chrome::launch_private(&self.launch()).await?;
         println!("{}", chrome.socket_url());
         let wait = async {
             tokio::task::spawn_blocking(|| io::copy(&mut io::stdin(), &mut io::sink())).await.ok();

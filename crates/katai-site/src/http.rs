@@ -107,9 +107,13 @@ impl Client {
                 (307 | 308, Some(url)) => request.url = url,
                 (301..=303, Some(url)) => request = Request::get(url),
                 (200, _) => {
-                    let is_packed = header("content-encoding") == Some("zstd");
+                    let encoding = header("content-encoding").map(str::to_ascii_lowercase);
                     let body = response.into_body().into_reader();
-                    let text = if is_packed { read(zstd::Decoder::new(body).map_err(failed)?) } else { read(body) }?;
+                    let text = match encoding.as_deref() {
+                        Some("zstd") => read(zstd::Decoder::new(body).map_err(failed)?),
+                        Some("gzip") => read(flate2::read::MultiGzDecoder::new(body)),
+                        _ => read(body),
+                    }?;
                     return Ok(Response { was_redirected: hop > 0, url: request.url, text });
                 }
                 (status, _) => return Err(Miss::Status(status)),
@@ -137,7 +141,7 @@ impl Client {
         url.set_fragment(None);
         let mut headers = jar.client.clone();
         headers.insert("accept".into(), "text/html,application/xhtml+xml,*/*;q=0.8".into());
-        headers.insert("accept-encoding".into(), "zstd".into());
+        headers.insert("accept-encoding".into(), "zstd, gzip".into());
         headers.extend(request.headers.clone());
         headers.extend(jar.header(&url).map(|cookies| ("cookie".into(), cookies)));
         let head = headers.iter().fold(http::Request::builder(), |head, (name, value)| head.header(name, value));
@@ -160,4 +164,27 @@ fn read(body: impl Read) -> Result<String, Miss> {
     }
     let text = String::from_utf8(bytes).map_err(|_| Miss::NotText)?;
     Ok(text.strip_prefix('\u{feff}').map(Into::into).unwrap_or(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+
+    use super::*;
+
+    #[test]
+    fn a_packed_answer_is_unpacked_but_only_up_to_the_limit() {
+        let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let site = Url::parse(&format!("http://{}/", server.local_addr().unwrap())).unwrap();
+        std::thread::spawn(move || {
+            for (stream, length) in server.incoming().flatten().zip([3, MOST_BYTES as usize + 1]) {
+                BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+                (&stream).write_all(b"HTTP/1.0 200 OK\r\ncontent-encoding: gzip\r\n\r\n").unwrap();
+                flate2::write::GzEncoder::new(stream, flate2::Compression::fast()).write_all(&vec![b'a'; length]).ok();
+            }
+        });
+        let client = Client::new(&site, &Policy::default(), Duration::from_secs(120));
+        let fetch = || client.fetch(Request::get(site.clone()), &mut Jar::default()).map(|response| response.text);
+        assert_eq!([fetch(), fetch()], [Ok("aaa".into()), Err(Miss::TooLarge)]);
+    }
 }

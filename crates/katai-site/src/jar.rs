@@ -1,13 +1,12 @@
 //! A site's cookies, which pass between the browser and plain HTTP.
 
 use std::collections::BTreeMap;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
+use cookie_store::{CookieDomain, CookieExpiration, RawCookie};
 use katai_browser::Cookie;
 use serde::{Deserialize, Serialize};
 use url::Url;
-
-use katai_engine::is_loopback;
 
 /// Chrome forgets a session's cookies when it closes, so this, and not its profile, has the last word.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -39,55 +38,38 @@ impl Jar {
     }
 }
 
-fn seconds(time: SystemTime) -> f64 {
-    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
-}
-
 fn is_live(cookie: &Cookie) -> bool {
-    cookie.expires.is_none_or(|expires| expires > seconds(SystemTime::now()))
-}
-
-fn covers(domain: &str, url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    domain
-        .strip_prefix('.')
-        .map_or(host == domain, |bare| host == bare || url.domain().is_some() && host.ends_with(domain))
+    cookie.expires.is_none_or(|expires| expires > UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64())
 }
 
 fn goes_to(cookie: &Cookie, url: &Url) -> bool {
-    let is_within = |rest: &str| rest.is_empty() || rest.starts_with('/') || cookie.path.ends_with('/');
-    covers(&cookie.domain, url)
-        && url.path().strip_prefix(&cookie.path).is_some_and(is_within)
-        && (!cookie.secure || url.scheme() == "https" || is_loopback(url.as_str()))
+    let mut raw = RawCookie::build((&cookie.name, &cookie.value)).path(&cookie.path).secure(cookie.secure).build();
+    if cookie.domain.starts_with('.') {
+        raw.set_domain(&cookie.domain);
+    }
+    let Ok(origin) = Url::parse(&format!("https://{}", cookie.domain.trim_start_matches('.'))) else { return false };
+    cookie_store::Cookie::try_from_raw_cookie(&raw, &origin).is_ok_and(|cookie| cookie.matches(url))
 }
 
+/// The cookie as Chrome would keep it.
 fn parse(header: &str, url: &Url) -> Option<Cookie> {
-    let mut parts = header.split(';').map(|part| part.split_once('=').unwrap_or((part, "")));
-    let (name, value) =
-        parts.next().filter(|(name, _)| !name.trim().is_empty() && !header.contains(char::is_control))?;
-    let attributes: BTreeMap<String, &str> =
-        parts.map(|(name, value)| (name.trim().to_lowercase(), value.trim())).collect();
-    let attribute = |name| attributes.get(name).copied().filter(|value| !value.is_empty());
-    let wide = attribute("domain").map(|domain| domain.trim_start_matches('.').to_lowercase());
-    let domain = match wide
-        .filter(|domain| Some(&**domain) != url.host_str() || url.domain().is_some_and(|it| it.contains('.')))
-    {
-        Some(domain) => Some(format!(".{domain}")).filter(|wide| domain.contains('.') && covers(wide, url))?,
-        None => url.host_str()?.into(),
+    let cookie = cookie_store::Cookie::parse(header, url).ok().filter(|_| !header.contains(char::is_control))?;
+    let domain = match &cookie.domain {
+        CookieDomain::Suffix(wide) if wide.contains('.') && url.domain().is_some() => format!(".{wide}"),
+        domain => url.host_str().filter(|_| domain.host_is_identical(url))?.into(),
     };
-    let folder = url.path().rsplit_once('/').map(|(folder, _)| folder).filter(|folder| !folder.is_empty());
-    let age = attribute("max-age").and_then(|age| age.parse::<i64>().ok());
-    let date = || httpdate::parse_http_date(&attribute("expires")?.replace('-', " ")).ok();
-    let rule = |rule: &&str| attribute("samesite").is_some_and(|given| given.eq_ignore_ascii_case(rule));
     Some(Cookie {
-        name: name.trim().into(),
-        value: value.trim().into(),
+        name: cookie.name().into(),
+        value: cookie.value().into(),
         domain,
-        path: attribute("path").filter(|path| path.starts_with('/')).or(folder).unwrap_or("/").into(),
-        expires: age.map(|age| seconds(SystemTime::now()) + age as f64).or_else(|| date().map(seconds)),
-        secure: attributes.contains_key("secure"),
-        http_only: attributes.contains_key("httponly"),
-        same_site: ["Strict", "Lax", "None"].into_iter().find(rule).map(Into::into),
+        path: (&cookie.path).into(),
+        expires: match cookie.expires {
+            CookieExpiration::AtUtc(time) => Some(time.unix_timestamp() as f64),
+            CookieExpiration::SessionEnd => None,
+        },
+        secure: cookie.secure().unwrap_or_default(),
+        http_only: cookie.http_only().unwrap_or_default(),
+        same_site: cookie.same_site().map(|rule| rule.to_string()),
     })
 }
 

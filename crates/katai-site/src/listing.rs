@@ -92,9 +92,12 @@ impl Subject {
         if let Some(heading) = heading.filter(|heading| self.is_direct_hit(document, heading)) {
             return Found::Page(heading);
         }
+        // A search box in a dialog answers there, and not in the page behind it.
+        let asked_in_dialog = self.echoes(document).any(|field| field.region == Region::Dialog);
+        let is_in_dialog = |row: &Candidate| row.controls.iter().any(|it| it.region == Region::Dialog);
         let list = match shape {
             Some(shape) => document.list_shaped(shape),
-            None => document.list_where(|row| self.fits(row)),
+            None => document.list_where(|row| self.fits(row) && (!asked_in_dialog || is_in_dialog(row))),
         };
         // Beside "No results", a site shows what it would rather sell, and repeats the query.
         let is_answer = |list: &List, nothing: &Statement| {
@@ -126,10 +129,12 @@ impl Subject {
 
     /// Whether a field of the page holds the query.
     pub fn is_echoed(&self, document: &Document) -> bool {
-        let holds = |field: &Element| {
-            self.query().is_some_and(|query| field.value.trim().to_lowercase() == query.to_lowercase())
-        };
-        document.page().elements.iter().any(holds)
+        self.echoes(document).next().is_some()
+    }
+
+    fn echoes<'a>(&self, document: &'a Document) -> impl Iterator<Item = &'a Element> {
+        let query = self.query().map(str::to_lowercase);
+        document.page().elements.iter().filter(move |field| Some(field.value.trim().to_lowercase()) == query)
     }
 
     /// Whether some row speaks of the query, if there is one.
@@ -202,7 +207,7 @@ fn speaks_of(text: &str, query: &str) -> bool {
     text.contains(&query) || stems.any(|word| text.contains(&word.chars().take(STEM_CHARS).collect::<String>()))
 }
 
-fn carries(address: &str, query: &str) -> bool {
+pub fn carries(address: &str, query: &str) -> bool {
     Url::parse(address).is_ok_and(|url| url.query_pairs().any(|(_, value)| value.eq_ignore_ascii_case(query)))
 }
 

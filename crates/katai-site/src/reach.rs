@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use katai_agent::Status;
+use katai_browser::Proposal;
 use katai_core::policy::Challenge;
-use katai_core::{Snapshot, State};
+use katai_core::{Action, Operation, Snapshot, State};
 use katai_flow::{Deed, Parameter, Reads, Step, Template, Workflow};
 use katai_tools::Document;
 use serde_json::Map;
 
 use crate::error::{Error, Result};
-use crate::listing::{Found, Listing, Subject};
+use crate::listing::{Found, Listing, Subject, carries};
 use crate::menu::is_whole;
 use crate::pattern::QUERY;
 use crate::recognise::{self, Place};
@@ -18,6 +19,8 @@ use crate::site::Site;
 
 /// A page with a login form and less text than this is that form, and not the page that was asked for.
 const LOGIN_PAGE_BYTES: usize = 1000;
+/// How often a silent search is waited for or asked again, in turn.
+const MOST_WAITS: usize = 7;
 
 /// A page as the browser showed it.
 pub struct Seen {
@@ -46,9 +49,13 @@ impl Site {
     pub(crate) async fn reach(&mut self, subject: &Subject, known: Option<Workflow>) -> Result<(Workflow, Seen)> {
         let shape = known.as_ref().and_then(shape_of);
         if let Some(known) = known {
-            match self.play(&known, &subject.values(), true).await {
+            self.visit(&known.start.fill_address(&known.bind(&subject.values())?)).await?;
+            let before = if known.steps.is_empty() { None } else { self.glance(subject).await };
+            match self.play(&known, &subject.values(), false).await {
                 Ok(outcome) => {
-                    return Ok((outcome.repaired.unwrap_or(known), self.look(subject, shape.as_deref()).await?));
+                    let workflow = outcome.repaired.unwrap_or(known);
+                    let seen = self.await_answer(subject, &workflow, shape.as_deref(), before).await?;
+                    return Ok((workflow, seen));
                 }
                 Err(error) if !error.leaves_it_to_the_page() => return Err(error),
                 // "No results" may be dressed as an error.
@@ -67,13 +74,56 @@ impl Site {
         if !recognise::asks_for_login(&page) {
             is_whole(&page)?;
         }
+        let before = self.glance(subject).await;
         let workflow = match subject {
             Subject::Search(_) => self.find_search(subject, page).await?,
             Subject::Cart => self.find_place(subject, Place::Cart).await?,
             _ => self.find_place(subject, Place::Orders).await?,
         };
         let workflow = Workflow { read: Some(katai_flow::Read::Rows), ..workflow };
-        Ok((workflow, self.look(subject, shape.as_deref()).await?))
+        let seen = self.await_answer(subject, &workflow, shape.as_deref(), before).await?;
+        Ok((workflow, seen))
+    }
+
+    /// What would pass for a search's answer on a page that has not been asked yet.
+    async fn glance(&mut self, subject: &Subject) -> Option<Listing> {
+        subject.query()?;
+        self.look(subject, None).await.ok().map(|seen| seen.listing).filter(|listing| !listing.rows.is_empty())
+    }
+
+    /// A search that runs in the page may answer late, as from a worker, and hears no key until its index is built.
+    async fn await_answer(
+        &mut self,
+        subject: &Subject,
+        workflow: &Workflow,
+        shape: Option<&str>,
+        before: Option<Listing>,
+    ) -> Result<Seen> {
+        let typing = workflow.steps.iter().rposition(|step| step.deed == Deed::Type);
+        let mut waits = 0;
+        loop {
+            let mut seen = self.look(subject, shape).await?;
+            if before
+                .as_ref()
+                .is_some_and(|before| (&before.url, &before.rows) == (&seen.listing.url, &seen.listing.rows))
+            {
+                seen.found = Found::Blank;
+            }
+            let is_in_page = subject.query().is_some_and(|query| !carries(&seen.listing.url, query));
+            let is_awaited = seen.found == Found::Blank && is_in_page && waits < MOST_WAITS;
+            let Some(typing) = typing.filter(|_| is_awaited) else { return Ok(seen) };
+            if waits % 2 == 1 {
+                let again = Workflow { steps: workflow.steps[typing..].into(), ..workflow.clone() };
+                match self.play(&again, &subject.values(), false).await {
+                    Err(error) if !error.leaves_it_to_the_page() => return Err(error),
+                    _ => {}
+                }
+            } else {
+                let wait = Proposal::new(self.page().await?, Action::new(Operation::Wait));
+                self.browser().await?.act(wait).await?;
+            }
+            waits += 1;
+        }
     }
 
     async fn find_search(&mut self, subject: &Subject, mut page: Arc<Snapshot>) -> Result<Workflow> {
@@ -81,10 +131,12 @@ impl Site {
         let description = format!("Search {}", self.name);
         let mut workflow =
             Workflow { site: Some(self.name.clone()), description, ..search_workflow(self.start.as_str()) };
-        if recognise::search_box(&page).is_none()
-            && let Some((now, control)) = self.uncover(Place::Search, &mut workflow, &values).await?
-        {
-            page = self.take(&mut workflow, vec![Step::at(Deed::Click, &now, &control)], &values).await?;
+        for place in [Place::Search, Place::Map, Place::Search] {
+            if recognise::search_box(&page).is_none()
+                && let Some((now, control)) = self.uncover(place, &mut workflow, &values).await?
+            {
+                page = self.take(&mut workflow, vec![Step::at(Deed::Click, &now, &control)], &values).await?;
+            }
         }
         let Some(field) = recognise::search_box(&page) else { return Err(self.lacking("search box").await) };
         let typing = Step { value: Some(Template::parameter(QUERY)), ..Step::at(Deed::Type, &page, field) };

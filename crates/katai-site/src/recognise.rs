@@ -22,6 +22,8 @@ pub enum Place {
     Orders,
     /// Any page about the user.
     Account,
+    /// A list of the site's parts, which a narrow page hides behind one button.
+    Map,
 }
 
 /// The way to a [`Place`].
@@ -41,6 +43,7 @@ impl Place {
             Self::Cart => CARTS,
             Self::Orders => "orders|order history|purchases|purchase history|bestellungen|commandes|pedidos|ordini",
             Self::Account => "account|profile|settings|preferences|orders|dashboard|admin|konto|compte|cuenta",
+            Self::Map => "site map|sitemap|menu|navigation",
         }
     }
 

@@ -98,3 +98,24 @@ fn fields(words: &[&str]) -> Result<Fields> {
     };
     words.iter().map(field).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_words_are_a_verb_or_a_usage_error_and_a_built_in_name_is_never_a_workflows() {
+        let mut random = fastrand::Rng::with_seed(14);
+        let bits: Vec<_> = BUILT_IN.into_iter().chain("add|0|1|-1|/p/1|a=b|=|| |{{pin}}|語\u{1b}".split('|')).collect();
+        for _ in 0..3000 {
+            let words: Vec<_> =
+                (0..random.usize(..5)).filter_map(|_| Some(random.choice(&bits)?.to_string())).collect();
+            match Verb::parse(&words) {
+                Ok(Verb::Own(name, _)) => assert!(!BUILT_IN.contains(&&*name), "{words:?}"),
+                Ok(Verb::Search(query)) => assert!(!query.is_empty() && !query.contains(['{', '\u{1b}']), "{words:?}"),
+                Ok(_) => {}
+                Err(error) => assert!(error.is_bad_input(), "{words:?}"),
+            }
+        }
+    }
+}

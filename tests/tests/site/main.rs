@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use katai_tests::command::{Finished, Katai, PATIENCE, within};
+use katai_tests::fixtures::{dead_host, site_with};
 use katai_tests::shop::{CODE, PASSWORD, PHANTOM, Shop};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -68,7 +69,10 @@ fn a_search_is_learned_needs_no_browser_is_shared_and_falls_back_when_the_site_c
     let first = user.does("search teapot");
     let row = json!({"n": 2, "title": "Blue Teapot no. 4", "price": 9.5, "currency": "£", "url": format!("http://{}/p/4", shop.host)});
     assert_eq!((&first["via"], &first["count"], &first["rows"][1]), (&json!("browser"), &json!(10), &row), "{first}");
-    let mut again = user.does_without_chrome("search teapot");
+    // A site on this machine is not reached through a proxy.
+    let (_socket, proxy) = dead_host();
+    let mut again =
+        done(user.command("search teapot").env("KATAI_CHROME", "/no/chrome").env("HTTP_PROXY", proxy).finish());
     assert_eq!(again["via"], "http");
     (again["via"], again["ms"]) = (first["via"].clone(), first["ms"].clone());
     assert_eq!(again, first);
@@ -140,6 +144,7 @@ fn what_sends_waits_for_approval_and_an_item_counts_as_added_only_once_the_cart_
     assert!(reason.contains("the cart does not show it"), "{reason}");
     assert_eq!(user.does("cart")["rows"], user.does_without_chrome("cart")["rows"]);
     user.does("submit 1 Message=Hello about=Returns --yes");
+    assert!(user.tries("logout --yes").ended("unconfirmed", 1).contains("the site was not told"));
     let books = shop.books();
     assert_eq!((books.posts.len(), books.messages.concat()), (4, "Returns: Hello".into()));
 }
@@ -151,9 +156,18 @@ fn a_login_waits_for_its_code_is_verified_and_logout_leaves_no_cookie() {
     // The browser of a login that waits outlives the command, and so must its folders.
     let lasting = |words| user.command(words).env("HOME", home.path()).env("TMPDIR", home.path());
     let gives = |words, secret: &str| lasting(words).stdin(&format!("{secret}\r\n")).finish();
+    let browsers = || {
+        let listing = std::process::Command::new("ps").args(["-A", "-ww", "-o", "args="]).output().unwrap().stdout;
+        String::from_utf8_lossy(&listing)
+            .lines()
+            .filter(|it| it.contains(home.path().to_str().unwrap()))
+            .collect::<String>()
+    };
+    let is_running = || !browsers().is_empty();
     assert_eq!(user.tries("orders").ended("blocked", 1), "the site asks for a login");
     assert!(gives("login ada --yes", "guess").ended("blocked", 1).contains("Wrong name or password"));
     gives("login ada --yes", PASSWORD).ended("needs_human", 3);
+    assert!(is_running() && !browsers().contains("--remote-debugging-port"), "{}", browsers());
     let refused = gives("login code --yes", "111111");
     refused.ended("needs_human", 3);
     assert_eq!(refused.json()["refused"], "That code is incorrect");
@@ -168,10 +182,6 @@ fn a_login_waits_for_its_code_is_verified_and_logout_leaves_no_cookie() {
     assert!(!user.files_with(&cookie).is_empty() && user.files_with(PASSWORD).is_empty());
 
     user.does("logout --yes");
-    let is_running = || {
-        let listing = std::process::Command::new("ps").args(["-A", "-ww", "-o", "args="]).output().unwrap();
-        String::from_utf8_lossy(&listing.stdout).contains(home.path().to_str().unwrap())
-    };
     assert!(within(PATIENCE, || !is_running()), "the login's browser was left behind");
     assert_eq!((is_signed_in(), user.files_with(&cookie)), (None, Vec::new()));
     assert!(!home.path().join("sites").join(shop.host.replace(':', "_")).exists());
@@ -202,4 +212,28 @@ fn bad_input_and_a_route_that_writes_or_leaves_the_site_are_refused_before_anyth
         assert!(answer["fell_back"].as_str().unwrap().contains(why), "{answer}");
     }
     assert!(shop.books().visitors.is_empty() && other.books().visitors.is_empty());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_late_search_in_the_page_is_waited_for_and_what_was_there_before_is_never_its_answer() {
+    let cards = "<ul><li><a href=/a>All about tea</a> and more<li><a href=/b>Our tea rooms</a> and more</ul>";
+    let script = "<script>
+        const worker = new Worker(URL.createObjectURL(new Blob(['setTimeout(() => postMessage(0), 4000)'])));
+        worker.onmessage = () => box.onkeyup = () => {
+            hits.innerHTML = [1, 2, 3].map(n => `<li><a href=/hit${n}>Brewing ${box.value}, part ${n}</a>`).join('');
+            hits.insertAdjacentHTML('afterend', '<button>Next</button>');
+        }</script>";
+    let dialog = "<button onclick=pane.show()>Search</button>
+        <dialog id=pane><input id=box type=search aria-label=Search><ol id=hits></ol></dialog>";
+    let site = site_with(&[
+        ("/", "<a href=/map aria-label='Site map'>☰</a>"),
+        ("/map", &format!("{dialog}<main>{cards}</main>{script}")),
+        ("/deaf", &format!("<input type=search aria-label=Search><main>{cards}</main>")),
+    ])
+    .await;
+    let home = TempDir::new().unwrap();
+    let user = User::of(&site.url(""), &home);
+    assert_eq!(column(&user.does("search tea"), "url"), json!(["/hit1", "/hit2", "/hit3"].map(|it| site.url(it))));
+    assert_eq!(user.tries("next").ended("blocked", 1), "the list has no more rows");
+    User::of(&site.url("/deaf"), &home).tries("search tea").ended("unconfirmed", 1);
 }
