@@ -56,6 +56,10 @@ try {
   assert.equal((await post("keyless", {})).status, 401);
   assert.equal((await post("from a page", { ...key, origin: "https://example.org" })).status, 403);
   assert.equal((await post([], key)).status, 400);
+  for (const name of ["shop.example%2Fsearch", "..%2Fwrite"]) {
+    const refused = await fetch(`${base}/v1/workflows/${name}`, { method: "POST", headers: key });
+    assert.match((await refused.json()).detail.message, /cannot name a workflow/);
+  }
   const { status, preview } = await (await post("http", key)).json();
   assert.deepEqual([status, preview.sends.fields], ["needs_approval", [["Message", "http"]]]);
   const approved = { ...key, "katai-approval": preview.approval };

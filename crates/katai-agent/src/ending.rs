@@ -6,14 +6,14 @@ use std::sync::Arc;
 use katai_browser::{Approval, Challenge, Obstacle};
 use katai_core::Operation;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 use crate::guard::Loop;
 use crate::truth::Doubt;
 use crate::value::Misfit;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Done,

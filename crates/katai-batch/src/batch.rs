@@ -1,6 +1,7 @@
 //! Hands rows to free tabs, and keeps the books. Only this task writes, so the files need no lock.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use katai_browser::{Browser, Contexts, Session};
@@ -52,6 +53,8 @@ pub struct Batch {
     rows: Rows,
     books: Books,
     place: Place,
+    /// Where the earlier results were put, if someone had changed them.
+    pub edited: Option<PathBuf>,
 }
 
 struct Books {
@@ -70,9 +73,11 @@ enum Turn {
 impl Batch {
     /// Takes up whatever earlier runs have left at `place`. Rows that ended as one of `retry` are to be run again.
     pub fn open(mut rows: Rows, place: Place, retry: Vec<Standing>) -> Result<Self, Error> {
+        let is_edited = place.is_edited();
         let mut journal = Journal::open(&place.journal)?;
+        let edited = is_edited.then(|| place.set_aside()).transpose()?;
         let (results, tally) = publish(&mut rows, &mut journal, &place, |journal, row| !is_due(journal, row, &retry))?;
-        Ok(Self { rows, books: Books { journal, results, tally, retry }, place })
+        Ok(Self { rows, books: Books { journal, results, tally, retry }, place, edited })
     }
 
     pub fn tally(&self) -> &Tally {
@@ -140,6 +145,7 @@ impl Batch {
                 }
                 (Turn::Ended(outcome), row, browser) => {
                     let kept = journal.end(row.key, outcome.clone()).and_then(|()| results.add(&row, &outcome));
+                    journal.vouch_for(results);
                     fault = fault.or(kept.err());
                     tally.count(outcome.standing);
                     tell(News::Ended { row: &row, outcome: &outcome, tally });
@@ -167,5 +173,6 @@ fn publish(
         let mark = journal.mark(row.key).filter(|_| stands(journal, row));
         mark.inspect(|mark| tally.count(mark.standing)).map(|mark| journal.outcome(mark)).transpose()
     })?;
+    journal.vouch_for(&results);
     Ok((results, tally))
 }

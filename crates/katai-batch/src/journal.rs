@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::outcome::{Outcome, Standing};
+use crate::results::Results;
 use crate::rows::{Key, write_line};
 
 #[derive(Serialize, Deserialize)]
@@ -84,6 +85,12 @@ impl Journal {
         self.append(&Entry::Ended(key, outcome))
     }
 
+    /// Takes the results' time, so that a later one shows that someone else has written to them.
+    pub fn vouch_for(&self, results: &Results) {
+        // At worst, results that nobody has changed are set aside.
+        results.modified().and_then(|time| self.file.set_modified(time)).ok();
+    }
+
     fn append(&mut self, entry: &Entry) -> Result<(), Error> {
         let mut write = || {
             self.file.seek(SeekFrom::Start(self.length))?;
@@ -133,7 +140,8 @@ mod tests {
             std::fs::write(&path, &whole[..cut]).unwrap();
             Journal::open(&path).unwrap().begin(Key(2)).unwrap();
             let mut journal = Journal::open(&path).unwrap();
-            let wanted = if cut == whole.len() { Standing::Error } else { Standing::Interrupted };
+            let wanted =
+                if cut == whole.len() { Standing::Ended(katai_agent::Status::Error) } else { Standing::Interrupted };
             let found = journal.mark(Key(1)).map(|mark| journal.outcome(mark).unwrap().standing);
             assert_eq!(found, (cut >= begun).then_some(wanted), "cut at {cut}");
             assert!(journal.mark(Key(2)).is_some());

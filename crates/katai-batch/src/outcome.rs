@@ -4,7 +4,6 @@ use std::fmt;
 use std::str::FromStr;
 
 use katai_agent::{Report, Status};
-use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -12,26 +11,18 @@ use serde_json::{Map, Value, json};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
-    Done,
-    Blocked,
-    Unconfirmed,
-    MaxSteps,
-    NeedsApproval,
-    NeedsHuman,
-    Error,
     /// It was under way when its batch was killed.
     Interrupted,
+    #[serde(untagged)]
+    Ended(Status),
 }
 
 impl Standing {
     pub fn exit_code(self) -> u8 {
-        let status = match self {
-            Self::Done => Status::Done,
-            Self::Blocked | Self::Unconfirmed | Self::MaxSteps | Self::Interrupted => Status::Unconfirmed,
-            Self::NeedsApproval | Self::NeedsHuman => Status::NeedsHuman,
-            Self::Error => Status::Error,
-        };
-        status.exit_code()
+        match self {
+            Self::Interrupted => Status::Unconfirmed.exit_code(),
+            Self::Ended(status) => status.exit_code(),
+        }
     }
 }
 
@@ -42,10 +33,12 @@ impl fmt::Display for Standing {
 }
 
 impl FromStr for Standing {
-    type Err = serde::de::value::Error;
+    type Err = String;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::deserialize(name.trim().into_deserializer())
+        let name = json!(name.trim());
+        Self::deserialize(&name)
+            .or_else(|_| Status::deserialize(&name).map(Self::Ended).map_err(|it| format!("{it}, or `interrupted`")))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
 
@@ -51,6 +52,19 @@ impl Place {
             }
         }
         Ok(Self { results, journal })
+    }
+
+    pub(crate) fn is_edited(&self) -> bool {
+        let [results, journal] = [&self.results, &self.journal].map(|file| file.metadata().ok()?.modified().ok());
+        results > journal
+    }
+
+    /// Moves the results to a name that no file has.
+    pub(crate) fn set_aside(&self) -> Result<PathBuf, Error> {
+        let kind = self.results.extension().unwrap_or_default().to_string_lossy();
+        let mut names = (1..).map(|number| self.results.with_extension(format!("edited-{number}.{kind}")));
+        let free = names.find(|name| !name.exists()).expect("a folder is finite");
+        std::fs::rename(&self.results, &free).map_err(Error::file(&self.results)).map(|()| free)
     }
 }
 
@@ -107,6 +121,10 @@ impl Results {
             }
         };
         written.map_err(Error::file(&self.path))
+    }
+
+    pub fn modified(&self) -> io::Result<SystemTime> {
+        self.file.metadata()?.modified()
     }
 
     fn write_header(&mut self) -> io::Result<()> {

@@ -5,6 +5,7 @@ mod json;
 #[cfg(test)]
 mod tests;
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -15,6 +16,7 @@ use indexmap::IndexMap;
 pub const MAX_BYTES: u64 = 256 << 20;
 pub const MAX_ROWS: usize = 1_000_000;
 pub const MAX_COLUMNS: usize = 1000;
+pub const MAX_ROW_BYTES: usize = 4 << 20;
 
 /// A row's cells, by their headings as the file spells them.
 pub type Cells = IndexMap<String, String>;
@@ -49,6 +51,8 @@ pub enum Flaw {
     TooManyRows,
     #[error("it has more than {MAX_COLUMNS} columns")]
     TooManyColumns,
+    #[error("row {number} is longer than {} MB: look for a quote that is never closed", MAX_ROW_BYTES >> 20)]
+    LongRow { number: usize },
     #[error("it is a workbook: save the sheet as \"CSV UTF-8\"")]
     Workbook,
     #[error("it is not UTF-8, nor UTF-16 with a byte order mark: save it as \"CSV UTF-8\"")]
@@ -94,6 +98,24 @@ impl Column {
     }
 }
 
+/// Fails once a row has taken its share of bytes, so that no parser holds more than that.
+struct Rationed<'a, R> {
+    text: R,
+    /// The parser sets it to [`MAX_ROW_BYTES`] again after each row.
+    left: &'a Cell<usize>,
+}
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.left.get() == 0 {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let count = self.text.read(buffer)?;
+        self.left.update(|left| left.saturating_sub(count));
+        Ok(count)
+    }
+}
+
 /// Gives `each` every row that is not blank with its number, from 1. Returns how the file was written.
 pub fn read(
     path: &Path,
@@ -109,7 +131,8 @@ pub fn read(
     }
     let mut bytes = file.take(MAX_BYTES + 1);
     let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&mut bytes);
-    let mut count = 0;
+    let (left, mut count) = (Cell::new(MAX_ROW_BYTES), 0);
+    let text = Rationed { text, left: &left };
     let counted = |number, cells| {
         count = number;
         if number > MAX_ROWS { Err(Flaw::TooManyRows) } else { each(number, cells) }
@@ -121,6 +144,7 @@ pub fn read(
     match format {
         // A pipe does not tell its size beforehand.
         _ if bytes.limit() == 0 => Err(Flaw::TooLarge),
+        Err(_) if left.get() == 0 => Err(Flaw::LongRow { number: count + 1 }),
         Ok(_) if count == 0 => Err(Flaw::Empty),
         format => format,
     }

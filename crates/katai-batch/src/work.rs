@@ -9,7 +9,7 @@ use katai_flow::{Arguments, Run, Store, Workflow};
 use serde_json::{Value, json};
 
 use crate::outcome::Outcome;
-use crate::rows::{Row, Values};
+use crate::rows::{Row, Rows, Values};
 use crate::table::Column;
 
 const URL: &str = "url";
@@ -73,6 +73,12 @@ impl Work {
                 .map(column)
                 .into(),
         }
+    }
+
+    /// The workflow's parameters that no column gives, as when a heading is misspelt.
+    pub fn defaulted(&self, rows: &Rows) -> Vec<String> {
+        let is_missing = |column: &Column| self.flow.is_some() && !rows.headings.iter().any(|it| column.is_headed(it));
+        self.columns().into_iter().filter(is_missing).map(|column| column.name).collect()
     }
 
     /// Refuses a row that could not be started, and spells its address out. Returns the names of its secrets.

@@ -21,7 +21,7 @@ impl Workflow {
         if bytes.len() > MAX_BYTES {
             return Err(Error::TooLarge);
         }
-        let text = decode(bytes).ok_or(Error::Encoding)?;
+        let (text, _, false) = encoding_rs::UTF_8.decode(bytes) else { return Err(Error::Encoding) };
         // The version is read first, as a newer file may differ in any other way.
         let outline: Value = serde_json::from_str(&text).map_err(Error::Syntax)?;
         match outline["katai_workflow"].as_u64() {
@@ -112,18 +112,6 @@ pub(crate) fn check_site(site: &str) -> Result<()> {
     let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.:[]_".contains(c);
     let is_site = (1..=255).contains(&site.len()) && site.chars().all(is_allowed) && !site.starts_with('.');
     if is_site { Ok(()) } else { Err(Error::Broken(format!("“{site}” is not a host's name"))) }
-}
-
-fn decode(bytes: &[u8]) -> Option<String> {
-    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, []) = rest.as_chunks() else { return None };
-        String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok()
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.into()).ok(),
-    }
 }
 
 #[cfg(test)]

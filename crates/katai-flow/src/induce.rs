@@ -28,6 +28,8 @@ pub struct Induced {
     pub dropped: Vec<String>,
     /// How many it was induced from.
     pub demonstrations: usize,
+    /// Where [`Store::teach`](crate::Store::teach) put the workflow that this replaces, if that had been edited or repaired.
+    pub edited: Option<std::path::PathBuf>,
 }
 
 /// One demonstration is enough: what was typed or chosen in it becomes the parameters. The newest comes last.
@@ -53,7 +55,7 @@ pub fn induce(name: &str, demonstrations: &[Demonstration]) -> Result<Induced> {
     workflow.description = inducer.goal.map(|goal| inducer.values.described(goal)).unwrap_or_default();
     workflow.parameters = inducer.values.into_parameters();
     workflow.validate()?;
-    Ok(Induced { workflow, dropped: alignment.dropped, demonstrations: demonstrations.len() })
+    Ok(Induced { workflow, dropped: alignment.dropped, demonstrations: demonstrations.len(), edited: None })
 }
 
 impl Workflow {

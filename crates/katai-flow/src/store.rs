@@ -12,6 +12,8 @@ use crate::induce::{Induced, induce};
 const WORKFLOW: &str = "json";
 /// What a workflow was taught from. It holds what was typed and seen, so it is never exported.
 const DEMONSTRATIONS: &str = "demonstrations";
+/// A workflow that had been changed since it was taught, and was then taught again.
+const EDITED: &str = "edited";
 const MOST_DEMONSTRATIONS: usize = 5;
 
 #[derive(Clone, Debug)]
@@ -90,22 +92,34 @@ impl Store {
     /// agree, nothing is changed.
     pub fn teach(&self, name: &str, demonstration: Demonstration, afresh: bool) -> Result<Induced> {
         let mut all = if afresh { Vec::new() } else { self.demonstrations(name)? };
+        let as_taught = induce(name, &all).ok().map(|induced| induced.workflow);
         all.push(demonstration);
         all.drain(..all.len().saturating_sub(MOST_DEMONSTRATIONS));
         let mut induced = induce(name, &all)?;
-        if let Some(earlier) = self.load(name).ok().filter(|_| all.len() > 1) {
-            (induced.workflow.description, induced.workflow.read) = (earlier.description, earlier.read);
+        let (path, earlier) = (self.path(name)?, self.load(name).ok());
+        if let Some(earlier) = earlier.as_ref().filter(|_| all.len() > 1) {
+            (induced.workflow.description, induced.workflow.read) = (earlier.description.clone(), earlier.read);
+        }
+        let is_as_taught = earlier.zip(as_taught).is_some_and(|(it, taught)| {
+            Workflow { description: it.description.clone(), read: it.read, ..taught } == it
+        });
+        if !afresh && !is_as_taught && path.exists() {
+            let copy = path.with_extension(EDITED);
+            write(&copy, &std::fs::read(&path).map_err(Error::io(&path))?)?;
+            induced.edited = Some(copy);
         }
         let path = self.save(&induced.workflow)?.with_extension(DEMONSTRATIONS);
         write(&path, &serde_json::to_vec(&all).expect("every key is a string")).map(|()| induced)
     }
 
     pub fn forget_demonstrations(&self, id: &str) -> Result<()> {
-        let path = self.path(id)?.with_extension(DEMONSTRATIONS);
-        match std::fs::remove_file(&path) {
-            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::Io { path, cause }),
-            _ => Ok(()),
-        }
+        let path = self.path(id)?;
+        [DEMONSTRATIONS, EDITED].map(|kind| path.with_extension(kind)).into_iter().try_for_each(|path| {
+            match std::fs::remove_file(&path) {
+                Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::Io { path, cause }),
+                _ => Ok(()),
+            }
+        })
     }
 
     fn site_folder(&self, site: &str) -> Result<PathBuf> {

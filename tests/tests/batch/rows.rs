@@ -32,10 +32,13 @@ async fn a_spreadsheet_of_goals_sends_only_with_approval_and_never_twice() {
     let (code, summary) = batch(&["first"], &[]);
     assert_eq!((code, &summary["statuses"], posts(&site).len()), (3, &json!({"needs_approval": 1}), 0), "{summary}");
     assert_eq!(batch(&["first"], &["--yes"]).0, 0);
+    assert!(!folder.path().join("may.results.edited-1.csv").exists());
+    std::fs::write(&results, "my notes").unwrap();
     let (code, summary) = batch(&["{{word}}", "first"], &["--yes"]);
     assert_eq!((code, &summary["statuses"]), (0, &json!({"done": 2})), "{summary}");
     assert_eq!(posts(&site), ["message=first", "message=sesame"]);
 
+    assert_eq!(std::fs::read_to_string(folder.path().join("may.results.edited-1.csv")).unwrap(), "my notes");
     let results = std::fs::read_to_string(results).unwrap();
     let rows: Vec<_> = results.lines().collect();
     assert!(rows[0].starts_with("\u{feff}\"row\";\"Goal\";\"URL\";\"Expect text\";\"result_status\""), "{results}");
@@ -101,6 +104,7 @@ async fn a_batch_outlives_its_chrome_and_a_signal_lets_the_row_under_way_finish(
     let run = Katai::new(&args).file("tasks.csv", &rows).start();
 
     assert!(within(PATIENCE, || posts(&site).len() == 1), "{}", run.read("stderr"));
+    assert!(run.chrome_processes().iter().all(|(_, command)| !command.contains("--remote-debugging-port")));
     run.chrome_processes().into_iter().for_each(|(pid, _)| katai_tests::command::signal(pid, libc::SIGKILL));
     assert!(within(PATIENCE, || posts(&site).len() == 2), "{}", run.read("stderr"));
     run.signal(libc::SIGTERM);
@@ -116,4 +120,25 @@ async fn a_batch_outlives_its_chrome_and_a_signal_lets_the_row_under_way_finish(
     );
     assert!(finished.read("tasks.results.csv").contains("which may have taken effect"));
     assert_eq!((finished.status.code(), posts(&site)), (Some(4), vec!["message=one".into(), "message=two".into()]));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_row_that_sent_something_before_it_needed_approval_is_not_run_again() {
+    let site = site_with(&[]).await;
+    site.page("/next", "<form method=post action=/send><button>Pay</button></form>");
+    let mut workflow = contact_workflow(&site.url("/"));
+    let pay = json!({"do": "click", "target": {"role": "button", "name": "Pay"}, "sends": true});
+    workflow["steps"].as_array_mut().unwrap().push(pay);
+    // The gate takes this form for a search, and only the workflow knows that it sends.
+    site.page("/", &contact_form("/next").replace("<form", "<form role=search").replace("Send message", "Search"));
+    workflow["steps"][1]["target"]["name"] = "Search".into();
+    let folder = tempfile::tempdir().unwrap();
+    store(folder.path(), &workflow);
+    let tasks = folder.path().join("tasks.csv");
+    std::fs::write(&tasks, "message\nonce").unwrap();
+    for _ in 0..2 {
+        let args = ["batch", tasks.to_str().unwrap(), "--flow=write", "--json", "--headless"];
+        let summary = Katai::new(&args).env("KATAI_HOME", folder.path()).finish().json();
+        assert_eq!((&summary["statuses"], posts(&site)), (&json!({"needs_approval": 1}), vec!["message=once".into()]));
+    }
 }

@@ -61,6 +61,19 @@ async fn a_dry_run_sends_nothing_and_its_approval_sends_only_what_it_showed() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn an_approval_does_not_cover_a_later_sending_that_its_preview_left_out() {
+    let (site, mut workflow) = site().await;
+    site.page("/sent", "<form method=post action=/gone><button>Delete</button></form>");
+    let unmarked = json!({"do": "click", "target": {"role": "button", "name": "Delete"}});
+    workflow.steps.push(serde_json::from_value(unmarked).unwrap());
+    let preview = play(&workflow, "Oslo", Sending::DryRun, Options::default()).await.preview.unwrap();
+    assert_eq!(preview.then, [""; 0]);
+    let stopped = play(&workflow, "Oslo", Sending::Approved(preview.approval), Options::default()).await;
+    assert_eq!((stopped.report.status, stopped.sent), (Status::NeedsApproval, true));
+    assert_eq!(bodies(&site), ["town=Oslo&phone="]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_dry_run_stops_what_a_script_sends_at_a_step_that_never_sent() {
     let (site, workflow) = site().await;
     site.page("/", "<a href=# onclick=\"fetch('/subscribe', {method: 'POST'})\">Write to us</a>");

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use csv::{ErrorKind, Reader, ReaderBuilder, StringRecord};
 
-use super::{Cells, Column, Flaw, opening};
+use super::{Cells, Column, Flaw, MAX_COLUMNS, MAX_ROW_BYTES, Rationed, opening};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// The header is within this much of the file, and this many lines.
@@ -15,20 +15,24 @@ const HEAD_LINES: usize = 30;
 const END: &str = "\u{3}";
 
 pub fn read(
-    mut text: impl Read,
+    mut text: Rationed<impl Read>,
     columns: &[Column],
     mut each: impl FnMut(usize, Cells) -> Result<(), Flaw>,
 ) -> Result<u8, Flaw> {
-    let mut head = Vec::new();
+    let (left, mut head) = (text.left, Vec::new());
     text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
     let (separator, titles) = find_header(&head, columns)?;
     let end = format!("\n{END}");
     let mut records = reader(head.chain(text).chain(end.as_bytes()), separator).into_records().skip(titles);
     let header = tidy(&records.next().ok_or(Flaw::Empty)?.map_err(flaw)?);
+    if header.len() > MAX_COLUMNS {
+        return Err(Flaw::TooManyColumns);
+    }
     let headings = headings(&header);
     let mut number = 0;
     for record in records {
         let cells = tidy(&record.map_err(flaw)?);
+        left.set(MAX_ROW_BYTES);
         // Files that were joined repeat their header.
         if cells.is_empty() || cells == header || cells == [END] {
             continue;

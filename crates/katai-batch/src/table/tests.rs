@@ -61,6 +61,7 @@ fn json_rows_keep_their_numbers_as_written() {
 
 #[test]
 fn a_file_that_could_be_misread_is_refused_with_the_cause() {
+    let long = vec![b','; MAX_ROW_BYTES + (64 << 10)];
     for (name, bytes, cause) in [
         ("a.csv", &b"first_name,note\nAda,\"open\nBo,b\n"[..], "row 1 (“Ada, open”): a quote is opened and never"),
         ("a.csv", b"first_name,note\nAda,a\nBo,1,5\n", "row 2 (“Bo, 1, 5”): it has more cells than the header"),
@@ -71,9 +72,39 @@ fn a_file_that_could_be_misread_is_refused_with_the_cause() {
         ("a.csv", b"", "it has no rows"),
         ("a.xlsx", b"PK", "it is a workbook"),
         ("a.jsonl", b"\n{\"note\": }", "line 2"),
-        ("a.jsonl", b"\"Ada\"", "it is not a JSON object"),
+        ("a.jsonl", b"\"Ada\"", "line 1 column 5; each row must be one JSON object"),
+        ("a.json", &[b'['; 1000], "recursion limit"),
+        ("a.json", &[b"[{\"note\": \"", &long[..]].concat(), "row 1 is longer than 4 MB"),
+        ("a.csv", &[b"first_name,note\nAda,a\n\"", &long[..]].concat(), "row 2 is longer than 4 MB"),
+        ("a.csv", &[b"first_name,note", &long[..MAX_COLUMNS], b"x"].concat(), "more than 1000 columns"),
     ] {
         let message = rows(name, bytes).unwrap_err();
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn a_damaged_file_is_refused_or_read_in_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let columns = [Column { name: "note".into(), required: true }];
+    let files = [
+        ("a.csv", "Title\r\nid;note\r\n1;\"a;\"\"é\"\"\nb\"\r\n;\r\n2;c\r\n"),
+        ("a.json", "[{\"note\": \"\\u00e9\", \"id\": [1, {}]}, {}]\n{\"note\": null, \"id\": 1e9}"),
+    ];
+    let (mut random, mut read_whole) = (fastrand::Rng::with_seed(10), 0);
+    for (name, text) in files.into_iter().cycle().take(1000) {
+        let (path, mut bytes, mut last) = (folder.path().join(name), text.as_bytes().to_vec(), 0);
+        for _ in 0..random.usize(1..4) {
+            let (at, byte) = (random.usize(..bytes.len()), text.as_bytes()[random.usize(..text.len())]);
+            bytes.splice(at..at + random.usize(..2), random.bool().then_some(byte));
+        }
+        std::fs::write(&path, &bytes).unwrap();
+        let check = |number, cells: Cells| {
+            last += 1;
+            assert!(number == last && cells.values().any(|cell| !cell.is_empty()), "{bytes:?}");
+            Ok(())
+        };
+        read_whole += usize::from(read(&path, &columns, check).is_ok());
+    }
+    assert!(read_whole > 100, "{read_whole}");
 }

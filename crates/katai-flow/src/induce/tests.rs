@@ -17,6 +17,22 @@ fn form() -> Snapshot {
 }
 
 #[test]
+fn teaching_again_keeps_a_copy_of_a_workflow_that_was_edited() {
+    let (home, form) = (tempfile::tempdir().unwrap(), form());
+    let store = crate::Store::in_home(home.path());
+    let teach = |name| {
+        let moves = vec![fill(&form, "Name", name), click(&form, "Save")];
+        store.teach("add", shown(moves, page("/done", [control(Role::Heading, name)])), false).unwrap()
+    };
+    store.save(&Workflow { description: "Adds a person".into(), ..teach("Ada").workflow }).unwrap();
+    let Induced { mut workflow, edited, .. } = teach("Bob");
+    assert_eq!(edited, None);
+    workflow.check.shows.push("Welcome".into());
+    store.save(&workflow).unwrap();
+    assert_eq!(Workflow::read_file(&teach("Cy").edited.unwrap()).unwrap(), workflow);
+}
+
+#[test]
 fn whatever_the_order_and_the_slips_two_fillings_give_a_workflow_that_repeats_both() {
     let (mut random, form) = (fastrand::Rng::with_seed(3), form());
     for _ in 0..200 {

@@ -92,6 +92,9 @@ async fn carry_out(args: &BatchArgs) -> Result<ExitCode, Failure> {
     };
     let shard = args.shard.unwrap_or(Shard::WHOLE);
     let mut rows = Rows::read(&args.tasks, &work, shard)?;
+    for name in work.defaulted(&rows) {
+        terminal::warn(&format!("no column is headed “{name}”, so every row takes that parameter's default"));
+    }
     if args.list {
         for row in rows.iter()? {
             let row = row?;
@@ -102,6 +105,9 @@ async fn carry_out(args: &BatchArgs) -> Result<ExitCode, Failure> {
     let secrets: String = rows.secrets.iter().map(|name| format!("{{{{{name}}}}}")).collect();
     let place = Place::new(&args.tasks, args.out.as_deref(), shard)?;
     let mut batch = Batch::open(rows, place.clone(), args.retry.clone())?;
+    if let Some(copy) = &batch.edited {
+        terminal::warn(&format!("the results had been edited: that version is in {}", copy.display()));
+    }
     let Tally { rows, left, .. } = *batch.tally();
     if left < rows {
         terminal::say(&format!("{} of {rows} rows have their results in {}", rows - left, place.journal.display()));
@@ -188,7 +194,7 @@ fn show(bar: &ProgressBar, news: News) {
             bar.inc(1);
             bar.set_message(counts(tally));
             // A log has no bar, so it gets every row.
-            if bar.is_hidden() || outcome.standing != Standing::Done {
+            if bar.is_hidden() || outcome.standing != Standing::Ended(Status::Done) {
                 let line = format!("{}/{}  row {} {}", bar.position(), tally.rows, row.number, outcome.standing);
                 bar.suspend(|| terminal::say(format!("{line}  {}", outcome.reason()).trim_end()));
             }
@@ -205,7 +211,7 @@ fn advice(tally: &Tally) -> impl Iterator<Item = &'static str> {
     let has = |standing| tally.statuses.contains_key(&standing);
     let advice = [
         (tally.left > 0, "Run the same command again to carry on."),
-        (has(Standing::NeedsApproval), "A batch asks nobody. To let rows send, pass --yes or --trust."),
+        (has(Standing::Ended(Status::NeedsApproval)), "A batch asks nobody. To let rows send, pass --yes or --trust."),
         (has(Standing::Interrupted), "Look the interrupted rows up on the site. --retry interrupted runs them again."),
     ];
     advice.into_iter().filter_map(|(applies, advice)| applies.then_some(advice))

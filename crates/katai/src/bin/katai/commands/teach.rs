@@ -72,6 +72,9 @@ pub async fn command(args: Box<TeachArgs>) -> Result<ExitCode, Failure> {
     workflow.read = args.read.or(workflow.read);
     let path = store.save(workflow)?;
     taught.dropped.iter().for_each(|step| terminal::say(&format!("Dropped, as it was not done every time: {step}")));
+    if let Some(copy) = &taught.edited {
+        terminal::warn(&format!("the workflow had been edited or repaired: that version is in {}", copy.display()));
+    }
     flow::print(workflow)?;
     terminal::say(&match taught.demonstrations {
         1 => format!("Kept in {}. Teach it again with other values, to show what varies.", path.display()),
