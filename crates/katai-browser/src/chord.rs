@@ -79,6 +79,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn whatever_is_read_as_a_chord_has_one_key_and_reads_the_same_again() {
+        let mut random = fastrand::Rng::with_seed(12);
+        let bits = ["+", "+", "ctrl+", "Shift+", "enter", "esc", "k", "ß", "語", " ", "\r"];
+        for _ in 0..3000 {
+            let given: String = (0..random.usize(..5)).filter_map(|_| random.choice(bits)).collect();
+            let Ok(Chord { key, modifiers }) = given.parse() else { continue };
+            assert_eq!(modifiers & CONTROL != 0, given.contains("ctrl"), "{given:?}");
+            assert_eq!(key.parse::<Chord>().unwrap(), Chord { key, modifiers: 0 }, "{given:?}");
+        }
+    }
+
+    #[test]
     fn keys_are_read_as_people_write_them() {
         for (given, key, modifiers) in
             [("enter", "Enter", 0), ("Space", " ", 0), ("ctrl+Shift+k", "k", 10), ("Control++", "+", 2), ("é", "é", 0)]

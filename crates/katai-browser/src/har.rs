@@ -24,6 +24,8 @@ pub enum HarError {
     File { path: PathBuf, source: io::Error },
     #[error("{} is larger than {} MB", .0.display(), MAX_BYTES >> 20)]
     TooLarge(PathBuf),
+    #[error("{} is not UTF-8, nor UTF-16 with a byte order mark", .0.display())]
+    Encoding(PathBuf),
     #[error("{} is not a HAR file: {source}", path.display())]
     Format { path: PathBuf, source: serde_json::Error },
     #[error("{request} is not in the recording{}{}", likeness(.like), others(*.more))]
@@ -56,14 +58,17 @@ impl Har {
     }
 
     pub fn replay(path: &Path) -> Result<Self, HarError> {
-        let mut text = String::new();
         let file = std::fs::File::open(path).map_err(file_error(path))?;
-        if file.metadata().map_err(file_error(path))?.len() > MAX_BYTES {
+        let mut bytes = Vec::new();
+        // A pipe does not tell its size beforehand.
+        if file.metadata().map_err(file_error(path))?.len() > MAX_BYTES
+            || file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(file_error(path))? as u64 > MAX_BYTES
+        {
             return Err(HarError::TooLarge(path.into()));
         }
-        file.take(MAX_BYTES).read_to_string(&mut text).map_err(file_error(path))?;
-        let archive: Archive = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-            .map_err(|source| HarError::Format { path: path.into(), source })?;
+        let (text, _, false) = encoding_rs::UTF_8.decode(&bytes) else { return Err(HarError::Encoding(path.into())) };
+        let archive: Archive =
+            serde_json::from_str(&text).map_err(|source| HarError::Format { path: path.into(), source })?;
         Ok(Self(Arc::new(Mutex::new(Mode::Replaying(Playback::new(archive.log.entries))))))
     }
 
@@ -104,4 +109,41 @@ fn draft_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
 
 fn file_error(path: &Path) -> impl FnOnce(io::Error) -> HarError {
     |source| HarError::File { path: path.into(), source }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::format::Request;
+    use super::*;
+
+    const FILE: &str = r#"{"log": {"pages": [], "entries": [{
+        "request": {"method": "POST", "url": "https://a.test/in?t=1", "postData": {"text": "a=é"}},
+        "response": {"status": 200, "headers": [{"name": ":status", "value": "200"}],
+                     "content": {"text": "aGk=", "encoding": "base64"}}}]}}"#;
+
+    #[test]
+    fn a_recording_is_read_however_it_was_saved_and_no_damage_to_it_panics() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let request: Request = serde_json::from_str::<Archive>(FILE).unwrap().log.entries.remove(0).request;
+        let answer = |bytes: &[u8]| {
+            std::fs::write(&file, bytes).unwrap();
+            let har = Har::replay(file.path())?;
+            let Mode::Replaying(playback) = &mut *har.mode() else { unreachable!() };
+            let answer = playback.answer(request.clone(), "Fetch", &Aliases::new(&Secrets::default()));
+            playback.verdict().map(|()| answer.map(|answer| answer.body.0))
+        };
+        let windows = format!("\u{feff}{}", FILE.replace('\n', "\r\n"));
+        for bytes in [windows.encode_utf16().flat_map(u16::to_le_bytes).collect(), windows.into_bytes()] {
+            assert_eq!(answer(&bytes).unwrap().unwrap(), b"hi");
+        }
+        assert!(matches!(answer(b"{\xe9}"), Err(HarError::Encoding(_))));
+
+        let (mut random, mut answered) = (fastrand::Rng::with_seed(8), 0);
+        for _ in 0..500 {
+            let mut bytes = FILE.as_bytes().to_vec();
+            bytes[random.usize(..FILE.len())] = bytes[random.usize(..FILE.len())];
+            answered += usize::from(answer(&bytes).is_ok());
+        }
+        assert!(answered > 20, "{answered}");
+    }
 }

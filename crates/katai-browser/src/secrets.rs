@@ -186,8 +186,10 @@ pub(crate) fn spellings(value: &str) -> Vec<String> {
 }
 
 fn placeholders(text: &str) -> impl Iterator<Item = (std::ops::Range<usize>, &str)> {
-    text.match_indices("}}").filter_map(|(end, _)| {
-        let start = text[..end].rfind("{{")?;
+    let mut searched = 0;
+    text.match_indices("}}").filter_map(move |(end, _)| {
+        let from = std::mem::replace(&mut searched, end);
+        let start = from + text[from..end].rfind("{{")?;
         let name = text[start + 2..end].trim();
         let valid = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'));
         valid.then_some((start..end + 2, name))
@@ -212,6 +214,24 @@ mod tests {
         }
         assert_eq!(secrets.mask("it is oak & \"e…"), "it is {{password}}…");
         assert_eq!(secrets.mask("…\"elm\" it was"), "{{password}} it was");
+    }
+
+    #[test]
+    fn no_spelling_of_any_value_is_left_in_any_text() {
+        let mut random = fastrand::Rng::with_seed(11);
+        let bits = ["a", " ", "&", "%", "+", "\"", "\\", "'", "é", "語", "…", "{{", "}}", "{{pin}}", "\n"];
+        for _ in 0..2000 {
+            let mut noise = || (0..random.usize(..6)).filter_map(|_| random.choice(bits)).collect::<String>();
+            let (value, before, after) = (format!("Q7{}Z9", noise()), noise(), noise());
+            let secrets = Secrets::default();
+            secrets.replace([(&"pin".into(), &value)]);
+            assert!(secrets.resolve(&format!("{before}{{{{pin}}}}{after}")).map_or(true, |it| it.contains(&value)));
+            for spelling in spellings(&value) {
+                let masked = secrets.mask(&format!("{before}{spelling}{after}"));
+                assert!(!masked.contains("Q7") && !masked.contains("Z9"), "{value:?} in {masked:?}");
+            }
+        }
+        assert_eq!(Secrets::names(&"}}".repeat(1 << 19)).count(), 0);
     }
 
     #[test]

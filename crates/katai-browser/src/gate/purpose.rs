@@ -79,9 +79,13 @@ impl Message {
             let only_measures = !operations.is_empty() && operations.iter().all(measures);
             return if only_measures { Purpose::Reads } else { Purpose::Writes };
         }
-        // A GraphQL document with no mutation reads, whatever it is called.
+        // A GraphQL document with no mutation reads, whatever it is called. One that is posted to `/save` is only data.
         if self.values("query").any(|query| query.trim_end().ends_with('}')) {
-            return Purpose::Reads;
+            return if self.segments.first().is_some_and(|last| writes(last)) {
+                Purpose::Writes
+            } else {
+                Purpose::Reads
+            };
         }
         let named: Vec<Purpose> = operations.iter().chain(self.segments.first()).map(|name| named(name)).collect();
         // The deed can come before the thing's id.
@@ -145,9 +149,6 @@ fn json_fields(json: Value, fields: &mut Vec<(String, String)>) {
 
 #[cfg(test)]
 mod tests {
-    use base64::Engine;
-    use serde_json::json;
-
     use super::Purpose::{Checks, Reads, Unknown, Writes};
     use super::*;
 
@@ -159,6 +160,7 @@ mod tests {
             ("/graphql", r#"[{"query": "{ me { id } }"}, {"query": "mutation { cheer(id: 4) }"}]"#, Writes),
             ("/graphql", r#"{"operationName": "TrackView", "query": "mutation TrackView { seen }"}"#, Reads),
             ("/graphql", r#"{"operationName": "FeedQuery", "extensions": {}}"#, Reads),
+            ("/reports/save", r#"{"query": "{ me { id } }"}"#, Writes),
             ("/rpc", r#"{"jsonrpc": "2.0", "method": "getDraft"}"#, Reads),
             ("/ajax.php", "action=load_more&nonce=1f", Reads),
             ("/ajax.php?action=follow", "page=2", Writes),
@@ -176,11 +178,20 @@ mod tests {
         ] {
             let kind =
                 if body == parts { "multipart/form-data; boundary=b" } else { "application/x-www-form-urlencoded" };
-            let outgoing = json!({"frameId": "", "resourceType": "Fetch", "request": {
-                "url": format!("https://shop.test{path}"), "method": "POST", "headers": {"Content-Type": kind},
-                "postDataEntries": [{"bytes": base64::engine::general_purpose::STANDARD.encode(body)}],
-            }});
-            assert_eq!(Message::of(&serde_json::from_value(outgoing).unwrap()).purpose(), purpose, "{path} {body}");
+            let outgoing = Outgoing::post(&format!("https://shop.test{path}"), kind, body);
+            assert_eq!(Message::of(&outgoing).purpose(), purpose, "{path} {body}");
+        }
+    }
+
+    #[test]
+    fn no_other_field_makes_a_request_that_names_a_write_pass_for_a_read() {
+        let mut random = fastrand::Rng::with_seed(13);
+        let bits: Vec<_> = "q=|page=2|action=get|query=|{|}|[|\"|&|%|語|\r\n|--b|name=\"|\r\n\r\n".split('|').collect();
+        let kinds = ["application/x-www-form-urlencoded", "multipart/form-data; boundary=b", "boundary=", ""];
+        for _ in 0..3000 {
+            let body: String = (0..random.usize(..9)).filter_map(|_| random.choice(&bits).copied()).collect();
+            let outgoing = Outgoing::post("https://shop.test/items/delete", random.choice(kinds).unwrap(), &body);
+            assert_eq!(Message::of(&outgoing).purpose(), Writes, "{body:?}");
         }
     }
 }

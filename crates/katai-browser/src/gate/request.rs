@@ -34,6 +34,17 @@ struct Part {
 }
 
 impl Outgoing {
+    /// As a script would send it.
+    pub fn post(url: &str, content_type: &str, body: &str) -> Self {
+        let request = Http {
+            url: url.into(),
+            method: "POST".into(),
+            headers: [("content-type".into(), content_type.into())].into(),
+            post_data_entries: vec![Part { bytes: Some(STANDARD.encode(body)) }],
+        };
+        Self { frame_id: String::new(), resource_type: "Fetch".into(), request, redirected_request_id: None }
+    }
+
     pub fn is_document(&self) -> bool {
         self.resource_type == "Document"
     }

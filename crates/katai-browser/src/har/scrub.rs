@@ -161,6 +161,30 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_token_is_found_by_its_name_wherever_it_travels() {
+        let token = "z8Kq41vvPa0x77Tm";
+        let texts = [
+            format!(r#"{{"accessToken": "{token}"}}"#),
+            format!(r#"{{"client_secret":"{token}"}}"#),
+            format!("a=1&api-key={token}"),
+            format!("/back#id_token={token}"),
+            format!("?user%5Bsession_id%5D={token}"),
+            format!("name=\"jwt\"\r\n\r\n{token}\r\n"),
+        ];
+        for (text, place) in texts.iter().flat_map(|text| (0..4).map(move |place| (text, place))) {
+            let mut entry = Entry::default();
+            match place {
+                0 => entry.request.url = text.clone(),
+                1 => entry.request.body = Body(text.clone().into()),
+                2 => entry.response.body = Body(text.clone().into()),
+                _ => entry.response.headers.push(Header { name: "Location".into(), value: text.clone() }),
+            }
+            let written = serde_json::to_string(&clean(vec![entry], &Aliases(Vec::new()))).unwrap();
+            assert!(!written.contains(token) && written.contains("katai-token-1"), "{written}");
+        }
+    }
+
+    #[test]
     fn no_credential_is_left_and_what_a_page_sends_back_still_matches() {
         let mut random = fastrand::Rng::with_seed(5);
         for _ in 0..20 {
