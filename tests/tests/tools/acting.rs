@@ -1,7 +1,7 @@
 //! Steps, and what they answer.
 
-use katai_tests::Page;
-use katai_tools::Standing;
+use katai_tests::{Page, shared_browser};
+use katai_tools::{Setup, Standing};
 use serde_json::json;
 
 use crate::{Agent, assert_has, unnumbered};
@@ -182,4 +182,13 @@ async fn a_page_that_hangs_does_not_cost_the_login() {
     assert_has(&agent.ends(Standing::Error, "click", json!({"target": "Hang"})).await, &["Call navigate"]);
     assert_has(&agent.open(page).await, &["hung=yes"]);
     agent.tools.close().await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_goal_that_outlasts_its_call_stops_and_tells_the_steps_that_it_took() {
+    let (browser, time_limit) = (shared_browser().await, Some(std::time::Duration::from_secs(1)));
+    let agent = Agent::with(Setup { browser, time_limit, ..Setup::default() }).await;
+    agent.open("<a href=/about>About</a> <a href=/delivery?delay=1100>Delivery</a>").await;
+    let text = agent.ends(Standing::Error, "do", json!({"goal": "Open the Delivery page"})).await;
+    assert_has(&text, &["the time limit of one call", "Taken: click Delivery"]);
 }

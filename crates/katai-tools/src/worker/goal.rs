@@ -50,7 +50,7 @@ impl Worker {
             // A question ends the host's call, and its answer begins another.
             if questions != self.user.questions_asked() {
                 (began, questions) = (Instant::now(), self.user.questions_asked());
-            } else if began.elapsed() > TIME_LIMIT {
+            } else if began.elapsed() > self.setup.time_limit.unwrap_or(TIME_LIMIT) {
                 break Error::Interrupted("the time limit of one call").into();
             }
             if let Err(ending) = agent.step().await {

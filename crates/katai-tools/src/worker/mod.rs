@@ -35,6 +35,8 @@ pub struct Setup {
     pub llm: Option<Llm>,
     pub date_order: DateOrder,
     pub max_steps: Option<usize>,
+    /// How long one call of `do` keeps taking steps, for a host with more or less patience than a minute.
+    pub time_limit: Option<std::time::Duration>,
     /// `file:` and `data:` addresses may be opened.
     pub allow_files: bool,
     /// Each of its workflows is a tool too.

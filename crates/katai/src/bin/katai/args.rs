@@ -13,8 +13,8 @@ use crate::commands::{batch, extension, fetch, flow, mcp, server, setup, site, t
 const EXAMPLES: &str = "\
 Examples:
   katai run wikipedia.org \"Search for 'Alan Turing' and open the article\"
-  katai run examples/site \"Search for 'linen apron', open it and add it to the basket\"
   katai wikipedia.org search hypertext
+  katai console
   katai doctor";
 
 const RUN_EXAMPLES: &str = "\
@@ -30,14 +30,30 @@ Exit status:
 
 const DECIDE_EXAMPLES: &str = "\
 Examples:
-  katai decide examples/request.json
+  katai decide examples/request.json   # from Katai's repository or archive
   katai decide - --checkpoint v19s --repeat 5 < request.json";
 
 const COMPLETIONS_EXAMPLES: &str = "\
 Examples:
-  katai completions bash > ~/.local/share/bash-completion/completions/katai
-  katai completions zsh > ~/.zfunc/_katai
-  katai completions fish > ~/.config/fish/completions/katai.fish";
+  eval \"$(katai completions bash)\"                                # in ~/.bashrc
+  eval \"$(katai completions zsh)\"                                 # in ~/.zshrc, after compinit
+  katai completions fish | source                                 # in ~/.config/fish/config.fish
+  katai completions powershell | Out-String | Invoke-Expression   # in $PROFILE";
+
+const CONSOLE_EXAMPLES: &str = "\
+Examples:
+  katai console
+  katai console --headless --profile shop --port 0";
+
+const MODELS_EXAMPLES: &str = "\
+Examples:
+  katai models
+  katai verify --checkpoint v19s   # downloads that one";
+
+const DOCTOR_EXAMPLES: &str = "\
+Examples:
+  katai doctor
+  KATAI_CHROME=/usr/bin/chromium katai doctor";
 
 const VERIFY_EXAMPLES: &str = "\
 Examples:
@@ -46,7 +62,7 @@ Examples:
 
 const CHROME_EXAMPLES: &str = "\
 Examples:
-  katai chrome --profile work
+  katai chrome --profile work   # stays open; then, in another terminal:
   katai run - \"Open the latest invoice\" --cdp-url http://127.0.0.1:9222";
 
 /// Carries out a plain-language goal in Chrome, with a small model that runs on this machine.
@@ -72,6 +88,7 @@ pub enum Command {
     #[command(after_help = VERIFY_EXAMPLES)]
     Verify(ModelArgs),
     /// Watch and steer runs in a web page, and see why each step was chosen
+    #[command(after_help = CONSOLE_EXAMPLES)]
     Console(Box<web::ConsoleArgs>),
     /// Set up the Chrome extension, which works in your own tabs
     #[command(after_help = extension::EXAMPLES)]
@@ -101,11 +118,13 @@ pub enum Command {
     #[command(after_help = server::EXAMPLES)]
     Server(server::ServerArgs),
     /// List the models
+    #[command(after_help = MODELS_EXAMPLES)]
     Models,
     /// Start a Chrome to attach to with --cdp-url
     #[command(after_help = CHROME_EXAMPLES)]
     Chrome(ChromeArgs),
     /// Check this machine, and say how to fix what is wrong
+    #[command(after_help = DOCTOR_EXAMPLES)]
     Doctor,
     /// Print a shell's completions
     #[command(after_help = COMPLETIONS_EXAMPLES)]

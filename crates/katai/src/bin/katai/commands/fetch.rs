@@ -18,7 +18,7 @@ pub const EXAMPLES: &str = "\
 Examples:
   katai fetch example.org
   katai fetch shop.example/teapots --rows | jq '.rows[].price'
-  katai fetch examples/site --screenshot shop.jpg
+  katai fetch example.org --screenshot page.jpg
 
 Exit status:
   0 read   1 read, but the site answered with an error status   2 bad usage or input   4 error";

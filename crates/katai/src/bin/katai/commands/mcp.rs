@@ -62,6 +62,7 @@ impl ToolArgs {
             llm: settings.llm_for_an_agent()?,
             date_order: settings.date_order(),
             max_steps: settings.max_steps()?.map(usize::from),
+            time_limit: None,
             allow_files,
             library: settings.library(),
         })
