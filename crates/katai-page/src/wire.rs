@@ -21,7 +21,7 @@ pub enum Request {
         frame: Ref,
         point: Point,
     },
-    /// Answers whether the keyboard now reaches the target or, unless `exactly`, a field that took over from it.
+    /// Answers a [`Focus`] if the keyboard now reaches the target or, unless `exactly`, a field that took over from it.
     Focus {
         target: Ref,
         exactly: bool,
@@ -147,6 +147,14 @@ pub enum Aim {
     Moved,
     Covered(Cover),
     Gone,
+}
+
+/// What has the keyboard.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Focus {
+    /// A native field with no text in it.
+    Empty,
+    Other,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]

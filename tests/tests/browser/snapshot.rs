@@ -122,6 +122,24 @@ async fn what_is_folded_away_is_not_listed_but_its_opener_names_it() {
 }
 
 #[tokio::test]
+async fn a_drawer_parked_beside_the_page_is_named_by_its_button_until_it_slides_in() {
+    let mut page = Page::of(
+        r##"<style>.drawer { position: fixed; top: 50px; width: 200px } #open:checked ~ nav { left: 0 !important }</style>
+        <input type=checkbox id=open role=button aria-expanded=false aria-controls=nothing aria-label=Menu>
+        <button>Help</button> <button aria-controls=basket>Basket</button>
+        <nav class=drawer style="left: -210px"><a href=/c>Contents</a> <a href=/i>Index</a></nav>
+        <div id=basket class=drawer style="right: 0; translate: 110%"><button>Empty</button><button>Check out</button></div>"##,
+    )
+    .await;
+    let conceals = ["Menu", "Help", "Basket"].map(|name| &*page.find(name).conceals);
+    assert_eq!((conceals, page.lookup("Index")), (["Contents | Index", "", "Empty | Check out"], None));
+    page.click("Menu").await;
+    assert!(page.find("Menu").is(State::EXPANDED) && page.find("Menu").conceals.is_empty());
+    assert!(!page.find("Index").is(State::OFF_SCREEN));
+    page.close().await;
+}
+
+#[tokio::test]
 async fn forms_say_whether_they_only_search() {
     let page = Page::of(
         r##"<form action=/s><input name=q aria-label=Query><button>Go</button></form>
@@ -201,5 +219,70 @@ async fn a_field_is_named_by_its_own_label_whichever_side_that_is_on() {
     .await;
     let names: Vec<&str> = page.snapshot.elements.iter().filter(|it| it.is_typeable()).map(|it| &*it.name).collect();
     assert_eq!(names, ["Year", "Director", "Weight", "Phone"]);
+    page.close().await;
+}
+
+#[tokio::test]
+async fn a_widget_takes_the_label_of_the_field_that_it_replaces() {
+    let page = Page::of(
+        r##"<div><label for=a>Biography</label><textarea id=a hidden></textarea>
+          <div><button>Bold</button><iframe srcdoc="<body contenteditable aria-label='Rich text area'>"></iframe></div></div>
+        <div><label for=b>Genres</label><div><select id=b hidden></select><button aria-haspopup=listbox>None chosen</button></div></div>
+        <label for=c>Country</label><select id=c hidden></select>
+        <div><label>Remarks <textarea></textarea></label><textarea aria-label=Signature></textarea></div>"##,
+    )
+    .await;
+    let fields: Vec<&str> = page.snapshot.elements.iter().filter(|it| it.is_field()).map(|it| &*it.name).collect();
+    assert_eq!(fields, ["Biography", "Remarks", "Signature"]);
+    assert_eq!(page.find("Genres").value, "None chosen");
+    page.close().await;
+}
+
+#[tokio::test]
+async fn an_editor_goes_by_its_section_and_a_numbered_tick_box_by_its_words() {
+    let page = Page::of(
+        r##"<section><h3>Minutes</h3><button>Bold</button><div><pre><code>Met at noon</code></pre><textarea>Met at noon</textarea></div></section>
+        <section><h3>Welcome</h3><button>Help</button><input name=q></section>
+        <ul><li style=display:flex><input type=checkbox><div>#1</div><div>Book the hall</div></ul>"##,
+    )
+    .await;
+    let fields: Vec<&str> = page.snapshot.elements.iter().filter(|it| it.is_field()).map(|it| &*it.name).collect();
+    assert_eq!(fields, ["Minutes", "", "#1 Book the hall"]);
+    page.close().await;
+}
+
+#[tokio::test]
+async fn a_saving_button_owns_its_dialogs_fields_from_above_and_no_search_box() {
+    let page = Page::of(
+        r##"<div><input placeholder="Search rooms"><button>Create room</button></div>
+        <div role=dialog><div><h2>Room</h2><button>Save</button></div><div><label>Seats <input></label></div></div>"##,
+    )
+    .await;
+    assert!(page.find("Save").is(State::SUBMITS) && !page.find("Create room").is(State::SUBMITS));
+    assert_eq!(["Save", "Seats", "Search rooms"].map(|name| page.find(name).form), [Some(0), Some(0), None]);
+    page.close().await;
+}
+
+#[tokio::test]
+async fn a_boards_column_is_not_a_row_of_its_cards() {
+    let card = |title| format!("<div role=button tabindex=0><div>{title}</div><div>Due soon</div><div>Kim</div></div>");
+    let column = |title, first, second| format!("<div class=lane><b>{title}</b>{}{}</div>", card(first), card(second));
+    let page = Page::of(&(column("Waiting", "Paint", "Sand") + &column("Finished", "Saw", "Glue"))).await;
+    let cards = page.snapshot.elements.iter().filter(|it| it.role == Role::Button);
+    assert_eq!(cards.map(|card| card.row).collect::<Vec<_>>(), [None; 4]);
+    page.close().await;
+}
+
+#[tokio::test]
+async fn only_a_pointers_action_makes_a_control_and_a_floating_tooltip_is_a_pop_up() {
+    let page = Page::of(
+        r##"<div data-action="resize@window->pane#fit keyup->pane#close">Pane</div>
+        <div data-action="keyup->row#move click->row#open">Row</div> <div data-action=archive>Archive</div>
+        <div style="position:absolute;top:200px"><div role=tooltip><a href=/c>Copy</a></div></div>"##,
+    )
+    .await;
+    let controls = page.snapshot.elements.iter().filter(|it| it.role.is_control());
+    assert_eq!(controls.map(|it| &*it.name).collect::<Vec<_>>(), ["Row", "Archive", "Copy"]);
+    assert_eq!(page.find("Copy").region, Region::Popup);
     page.close().await;
 }

@@ -7,7 +7,7 @@ use web_sys::{Element, Event, EventInit, HtmlElement, HtmlInputElement, ScrollLo
 use super::hit::{self, Hit};
 use super::{Refs, describe, dom, name, scroll};
 use crate::text::{self, mentions};
-use crate::wire::{Aim, Cover, Point};
+use crate::wire::{Aim, Cover, Focus, Point};
 
 /// Until this attempt, an obstacle that may pass is waited out.
 const PATIENT_ATTEMPTS: u32 = 8;
@@ -136,14 +136,18 @@ fn describe_cover(refs: &mut Refs, layer: Option<&Element>) -> Cover {
     Cover { description: format!("\"{}\"", text::tidy(&text, 80)), decline }
 }
 
-pub fn focus(element: &Element, exactly: bool) -> bool {
+pub fn focus(element: &Element, exactly: bool) -> Option<Focus> {
     let takes_keys =
         |focused: &Element| dom::contains(element, focused) || !exactly && dom::matches(focused, ":read-write");
     let before = dom::focused();
     if !before.as_ref().is_some_and(takes_keys) {
         element.unchecked_ref::<HtmlElement>().focus().ok();
     }
-    dom::focused().as_ref().is_some_and(takes_keys)
+    let focused = dom::focused().filter(takes_keys)?;
+    // A number field has no value while its text is not a number.
+    let is_native = dom::matches(&focused, "textarea, input:not([type=number])");
+    let is_empty = is_native && focused.unchecked_ref::<HtmlInputElement>().value().is_empty();
+    Some(if is_empty { Focus::Empty } else { Focus::Other })
 }
 
 fn announce_change(element: &Element) {

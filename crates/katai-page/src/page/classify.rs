@@ -196,9 +196,15 @@ fn looks_clickable(tree: &Tree, id: Id) -> bool {
     node.listens.contains(Listens::CLICK)
         || node.is(Flags::HOVER_POINTER) && !node.is(Flags::IN_CONTROL) && !tree[node.parent].is(Flags::HOVER_POINTER)
         || node.is(Flags::POINTER) && !tree[node.parent].is(Flags::POINTER)
-        || node.has(Attr::DataAction)
+        || node.get(Attr::DataAction).is_some_and(|actions| answers_a_click(&actions))
         || node.has(Attr::Expanded) && node.has(Attr::TabIndex)
         || node.aria == Aria::Cell && node.has(Attr::Selected)
+}
+
+/// A `data-action` is a bare name, or a list of `event->handler` that may be about anything but the pointer.
+fn answers_a_click(actions: &str) -> bool {
+    let mut events = actions.split_ascii_whitespace().map(|action| Some(action.split_once("->")?.0));
+    events.any(|event| matches!(event, None | Some("click" | "mousedown" | "pointerdown")))
 }
 
 /// Whether a sibling looks the same and is clickable too, which makes this one a card and not a list.

@@ -15,8 +15,11 @@ const CONTROLS: &str = "a[href], button, input:not([type=hidden]), select, texta
     [role=option], [role=tab], [role=button], [role=checkbox], [role=radio], [role=switch], [role=treeitem]";
 /// How many hidden boxes are looked into.
 const BOX_LIMIT: usize = 400;
+/// A drawer's button is looked for among this many of the page's first elements.
+const DRAWER_REACH: usize = 12;
+const DRAWER_WORDS: &str = "menu|navigation|nav|sidebar|drawer|hamburger|burger|bars";
 
-pub fn conceals(tree: &Tree, items: &mut [Item]) {
+pub fn conceals(tree: &Tree, drawers: &[Id], items: &mut [Item]) {
     let mut by_target: HashMap<String, usize> = HashMap::new();
     let mut declared = vec![false; items.len()];
     let mut panels = Vec::new();
@@ -27,8 +30,11 @@ pub fn conceals(tree: &Tree, items: &mut [Item]) {
         if let Some(panel) = target.and_then(|id| dom::by_id(&node.dom, id.split(' ').next()?.trim_start_matches('#')))
         {
             declared[index] = true;
-            let is_shut =
-                item.element.is(State::COLLAPSED) || !dom::is_visible(&panel) || dom::is_speck(hit::extent(&panel));
+            let is_drawer = drawers.iter().any(|&drawer| tree[drawer].dom.contains(Some(&panel)));
+            let is_shut = is_drawer
+                || item.element.is(State::COLLAPSED)
+                || !dom::is_visible(&panel)
+                || dom::is_speck(hit::extent(&panel));
             if is_shut && item.element.input == InputKind::None {
                 add(item, &panel);
             }
@@ -52,6 +58,21 @@ pub fn conceals(tree: &Tree, items: &mut [Item]) {
             add(&mut items[opener], &node.dom);
         }
     }
+    for drawer in drawers.iter().map(|&drawer| &tree[drawer].dom) {
+        let is_free = |(item, declared): &(&mut Item, &bool)| !**declared && opens_a_drawer(&item.element);
+        if !panels.iter().any(|panel| drawer.contains(Some(panel)))
+            && let Some((opener, _)) = items.iter_mut().zip(&declared).take(DRAWER_REACH).find(is_free)
+        {
+            add(opener, drawer);
+        }
+    }
+}
+
+/// A drawer can be anywhere in the markup. Its button is at the top of the page, and is named for it.
+fn opens_a_drawer(control: &katai_core::Element) -> bool {
+    let is_named = [&control.name, &control.hint].iter().any(|words| text::mentions(words, DRAWER_WORDS));
+    let is_used = !control.conceals.is_empty() || control.state.intersects(State::EXPANDED | State::SUBMITS);
+    matches!(control.role, Role::Button | Role::Clickable | Role::Checkbox) && is_named && !is_used
 }
 
 /// The tab that has the same place in its list as a panel has among the panels, where nothing links the two.

@@ -196,7 +196,11 @@ impl RowFinder<'_> {
         let is_box =
             matches!(node.tag, Tag::Div | Tag::Section | Tag::Custom | Tag::Form | Tag::Paragraph | Tag::Block);
         let is_listing = || tree.descendants(id).any(|inner| tree[inner].tag == Tag::Pre);
-        if !is_box || is_listing() || matches!(self.regions[id], Region::Nav | Region::Header | Region::Footer) {
+        // A board's column holds cards that are each one control.
+        let is_whole_card = |&inner: &Id| self.roles.is_control(inner) && tree.text_of(inner).lines().count() >= 3;
+        let is_column = || tree.descendants(id).filter(is_whole_card).nth(1).is_some();
+        let is_chrome = matches!(self.regions[id], Region::Nav | Region::Header | Region::Footer);
+        if !is_box || is_chrome || is_listing() || is_column() {
             return false;
         }
         let repeated = self.repeated.entry(node.parent).or_insert_with(|| {
@@ -265,11 +269,11 @@ impl Titles {
 }
 
 /// Gives each item its section, and returns the sections' titles.
-pub fn sections(tree: &Tree, roles: &Roles, regions: &[Region], items: &mut [Item]) -> Vec<String> {
+pub fn sections(tree: &Tree, roles: &Roles, regions: &[Region], all: &mut [Item]) -> Vec<String> {
     let mut titles = Titles::default();
     let mut scopes: Vec<Scope> = Vec::new();
     let mut questions: HashMap<String, Option<u32>> = HashMap::new();
-    let mut items = items.iter_mut().peekable();
+    let mut items = all.iter_mut().peekable();
     for (id, node) in tree.nodes.iter().enumerate().filter(|(_, node)| node.tag != Tag::Text) {
         while scopes.last().is_some_and(|scope| scope.end <= id) {
             scopes.pop();
@@ -300,7 +304,24 @@ pub fn sections(tree: &Tree, roles: &Roles, regions: &[Region], items: &mut [Ite
             scopes.push(Scope { end: node.end, level: GROUP_LEVEL, title: None });
         }
     }
+    name_lone_editors(&titles.texts, all);
     titles.texts
+}
+
+/// An editor has its toolbar where a label would be. It goes by the title of a section that has no other field.
+fn name_lone_editors(titles: &[String], items: &mut [Item]) {
+    let mut fields = vec![0; titles.len()];
+    for section in items.iter().filter(|item| item.element.is_field()).filter_map(|item| item.element.section) {
+        fields[section as usize] += 1;
+    }
+    for Item { element, .. } in items {
+        if element.name.is_empty()
+            && element.input == InputKind::Multiline
+            && let Some(section) = element.section.filter(|&section| fields[section as usize] == 1)
+        {
+            element.name.clone_from(&titles[section as usize]);
+        }
+    }
 }
 
 /// The level of a node whose text is the title of what follows it.

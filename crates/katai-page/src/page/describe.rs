@@ -117,6 +117,8 @@ fn control_state(tree: &Tree, roles: &Roles, id: Id, element: &Element) -> State
 
     let expanded = match wrappers().find_map(|node| node.get(Attr::Expanded)) {
         _ if node.tag == Tag::Summary => Some(tree[node.parent].has(Attr::Open)),
+        // A tick box that opens a menu by style alone has no script to keep its attribute true.
+        Some(_) if node.tag == Tag::Input && dom::matches(&node.dom, ":checked") => Some(true),
         declared => declared.map(|value| value == "true"),
     };
     state |= expanded.map_or(State::empty(), |open| if open { State::EXPANDED } else { State::COLLAPSED });

@@ -38,7 +38,8 @@ pub fn forms(tree: &Tree, roles: &Roles, items: &mut [Item]) -> Vec<Form> {
         item.element.state.set(State::SUBMITS, submits(tree, item.node));
     }
     let buttons: Vec<usize> = (0..items.len()).filter(|&index| could_submit(tree, &items[index])).collect();
-    let mut groups: Vec<_> = buttons.into_iter().filter_map(|button| group_of(tree, roles, items, button)).collect();
+    let group = |button| group_of(tree, roles, items, button).or_else(|| dialog_of(tree, items, button));
+    let mut groups: Vec<_> = buttons.into_iter().filter_map(group).collect();
     groups.sort_by_key(|group| tree[group.container].end - group.container);
     for Group { container, button, fields } in groups {
         let form = Some(index_of(container));
@@ -99,7 +100,8 @@ fn group_of(tree: &Tree, roles: &Roles, items: &[Item], button: usize) -> Option
         }
         let earlier = (0..button).rev().take_while(|&index| items[index].node > container);
         let belongs = |field: &Element| {
-            is_field(field) && field.form == element.form && (searches || field.role != Role::Searchbox)
+            let is_search_box = field.role == Role::Searchbox || mentions(&field.name, "search");
+            is_field(field) && field.form == element.form && (searches || !is_search_box)
         };
         let fields: Vec<usize> = earlier.filter(|&index| belongs(&items[index].element)).collect();
         if !fields.is_empty() {
@@ -110,6 +112,18 @@ fn group_of(tree: &Tree, roles: &Roles, items: &[Item], button: usize) -> Option
         }
     }
     None
+}
+
+/// The dialog that has a saving button in its title bar, above all its fields.
+fn dialog_of(tree: &Tree, items: &[Item], button: usize) -> Option<Group> {
+    let is_dialog = |&outer: &Id| tree[outer].tag == Tag::Dialog || tree[outer].aria == Aria::Landmark(Region::Dialog);
+    let Item { node, element } = &items[button];
+    let container = tree.ancestors(*node).find(is_dialog)?;
+    let is_loose = |&index: &usize| is_field(&items[index].element) && items[index].element.form.is_none();
+    let inside = (0..items.len()).filter(|&index| tree.contains(container, items[index].node));
+    let fields: Vec<usize> = inside.filter(is_loose).collect();
+    let saves = element.form.is_none() && mentions(&element.name, "save|submit|send|post|publish|create");
+    (saves && *fields.first()? > button).then_some(Group { container, button, fields })
 }
 
 fn describe(tree: &Tree, container: Id, members: &[&Element]) -> Form {

@@ -3,6 +3,7 @@
 use katai_core::{Rect, Region, State};
 use web_sys::Element;
 
+use super::classify::Roles;
 use super::hit::{self, Hit};
 use super::markup::Tag;
 use super::observe::Item;
@@ -67,6 +68,24 @@ impl<'a> Layout<'a> {
         let reachable = dom::intersection(rect, self.page).is_some()
             || self.panes_around(id).any(|pane| dom::intersection(pane, self.page).is_some());
         (reachable && !dom::is_speck(rect)).then_some(rect)
+    }
+
+    /// The boxes of controls that are parked beside the page, as a narrow layout's menu is until it slides in.
+    pub fn drawers(&self, roles: &Roles) -> Vec<Id> {
+        let tree = self.tree;
+        let is_parked = |rect: Rect| !dom::is_speck(rect) && dom::intersection(rect, self.page).is_none();
+        let mut drawers: Vec<Id> = Vec::new();
+        let mut id = 1;
+        while id < tree.nodes.len() {
+            let is_lost = roles.is_control(id)
+                && tree[id].rect.get().is_some_and(|&rect| is_parked(rect))
+                && self.place(id).is_none();
+            let parked = tree.ancestors(id).take_while(|&outer| is_lost && is_parked(dom::rect(&tree[outer].dom)));
+            let drawer = parked.last();
+            drawers.extend(drawer.filter(|&drawer| roles.controls_in(tree, drawer) > 1));
+            id = drawer.map_or(id + 1, |drawer| tree[drawer].end);
+        }
+        drawers
     }
 
     /// Sets OFF_SCREEN and COVERED, makes a dialog of an overlay that is not marked up as one, and returns the text on

@@ -178,7 +178,7 @@ pub enum Aria {
     ColumnHeader,
     /// Something whose label names the controls in it.
     Group,
-    /// A menu or list box, which is a pop-up when it floats.
+    /// A menu, list box or tooltip, which is a pop-up when it floats. Many menus are built as tooltips.
     Menu,
     Alert,
     Status,
@@ -213,7 +213,7 @@ impl Aria {
             "gridcell" => Self::Cell,
             "columnheader" => Self::ColumnHeader,
             "group" | "radiogroup" | "tablist" | "tabpanel" | "toolbar" | "region" | "tree" | "grid" => Self::Group,
-            "menu" | "listbox" => Self::Menu,
+            "menu" | "listbox" | "tooltip" => Self::Menu,
             "alert" => Self::Alert,
             "status" => Self::Status,
             "progressbar" => Self::Progress,

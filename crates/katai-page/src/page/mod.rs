@@ -125,7 +125,7 @@ impl Page {
             Request::AimThrough { frame, point } => {
                 json(find(frame).map_or(Aim::Gone, |frame| act::aim_through(&mut self.refs, &frame, point)))
             }
-            Request::Focus { target, exactly } => json(find(target).is_some_and(|target| act::focus(&target, exactly))),
+            Request::Focus { target, exactly } => json(find(target).and_then(|target| act::focus(&target, exactly))),
             Request::SetValue { target, value } => {
                 json(find(target).is_some_and(|field| act::set_value(&field, &value)))
             }

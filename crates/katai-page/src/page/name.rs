@@ -69,7 +69,12 @@ pub fn name(tree: &Tree, roles: &Roles, id: Id, role: Role, input: InputKind) ->
     let found = match role {
         Role::Text => non_blank(own_text(tree, roles, id)).or_else(|| content(tree, id)).or_else(|| aria_name(node)),
         Role::Heading => content(tree, id),
-        _ if is_field => aria_name(node).or_else(labels).or_else(|| unlabelled(tree, roles, id, role)),
+        _ if is_field => {
+            let is_widget = role == Role::Combobox || input == InputKind::Multiline;
+            let inherited =
+                (is_widget && dom::labels(&node.dom).next().is_none()).then(|| replaced_label(node)).flatten();
+            inherited.or_else(|| aria_name(node)).or_else(labels).or_else(|| unlabelled(tree, roles, id, role))
+        }
         _ if is_push_button => aria_name(node).or_else(labels).or_else(|| button_value(node)),
         _ if role.is_toggle() => {
             aria_name(node).or_else(labels).or_else(|| content(tree, id)).or_else(|| beside(tree, roles, id, true))
@@ -79,6 +84,21 @@ pub fn name(tree: &Tree, roles: &Roles, id: Id, role: Role, input: InputKind) ->
     let found = found.or_else(|| first_of(node, &TOOLTIPS)).or_else(|| unseen_content(tree, id).filter(|_| !is_field));
     let name = text::name(&found.unwrap_or_default());
     if is_field { text::name(name.trim_end_matches(['*', ' '])) } else { name }
+}
+
+/// An editor or a custom dropdown goes in just after the field that it hides, whose label still shows.
+fn replaced_label(node: &Node) -> Option<String> {
+    const REACH: usize = 7;
+    let frame = (node.tag == Tag::Body).then(|| dom::window().frame_element().ok()?).flatten();
+    let mut earlier = dom::lineage(frame.as_ref().unwrap_or(&node.dom))
+        .take(REACH)
+        .filter_map(|wrapper| Some((wrapper.previous_element_sibling()?, wrapper)));
+    let (field, wrapper) = earlier.find(|(it, _)| dom::matches(it, "select, textarea") && !dom::is_visible(it))?;
+    // A box with labels in it is the rest of the form.
+    if dom::select(&wrapper, "label").next().is_some() {
+        return None;
+    }
+    dom::labels(&field).find(dom::is_visible).and_then(|label| non_blank(label_text(&label, &field)))
 }
 
 fn button_value(node: &Node) -> Option<String> {
@@ -128,7 +148,11 @@ fn nearest_text(tree: &Tree, roles: &Roles, id: Id, after: bool) -> Option<Id> {
         |&outer: &Id| matches!(tree[outer].tag, Tag::Tr | Tag::Li | Tag::Form | Tag::Landmark(_) | Tag::Body);
     let scope = tree.ancestors(id).take(5).find(is_bound).or_else(|| tree.ancestors(id).take(5).last())?;
     let stops = |&other: &Id| other >= tree[scope].end || roles.is_control(other) && !tree.contains(other, id);
-    let is_label = |&other: &Id| tree[other].tag == Tag::Text && text::has_words(tree.text_of(other));
+    // An editor paints a coloured copy of its text in a listing behind itself.
+    let is_listing =
+        |text: Id| tree[text].is(Flags::IN_CODE) && tree.ancestors(text).any(|it| tree[it].tag == Tag::Pre);
+    let is_label =
+        |&other: &Id| tree[other].tag == Tag::Text && text::has_words(tree.text_of(other)) && !is_listing(other);
     let found = if after {
         (tree[id].end..).take(REACH).take_while(|other| !stops(other)).find(is_label)
     } else {
@@ -140,10 +164,17 @@ fn nearest_text(tree: &Tree, roles: &Roles, id: Id, after: bool) -> Option<Id> {
 
 /// The line of text before or after a control.
 pub fn beside(tree: &Tree, roles: &Roles, id: Id, after: bool) -> Option<String> {
-    let span = &tree[nearest_text(tree, roles, id, after)?].span;
-    let line =
-        if after { tree.text[span.start..].lines().next()? } else { tree.text[..span.end].rsplit('\n').next()? };
-    (line.len() <= LABEL_LIMIT || after).then(|| line.to_owned())
+    let nearest = nearest_text(tree, roles, id, after)?;
+    let span = &tree[nearest].span;
+    if !after {
+        return tree.text[..span.end].rsplit('\n').next().filter(|line| line.len() <= LABEL_LIMIT).map(Into::into);
+    }
+    let line = |start: usize| tree.text[start..].lines().next();
+    let first = line(span.start)?;
+    // A list's numbering, such as "#1" or "2.", goes with the words after it.
+    let is_numbering = !first.contains(char::is_alphabetic) && (first.starts_with('#') || first.trim().ends_with('.'));
+    let rest = is_numbering.then(|| line(tree[nearest_text(tree, roles, nearest, true)?].span.start)).flatten();
+    Some(rest.map_or_else(|| first.into(), |rest| format!("{first} {rest}")))
 }
 
 /// The text in a node that belongs to none of its controls, other than links in mid-sentence.

@@ -35,7 +35,7 @@ impl Page {
         });
         let sections = context::sections(tree, &roles, &regions, &mut items);
         let forms = forms::forms(tree, &roles, &mut items);
-        conceal::conceals(tree, &mut items);
+        conceal::conceals(tree, &layout.drawers(&roles), &mut items);
         let text = layout.mark(&mut items);
         mark_focus(tree, &mut items);
 
