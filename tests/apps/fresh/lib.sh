@@ -1,0 +1,2 @@
+# These apps use the suite's helpers too.
+source "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
