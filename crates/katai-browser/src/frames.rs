@@ -11,7 +11,7 @@ use url::Url;
 
 use crate::error::{Error, Result};
 use crate::link::Link;
-use crate::world::World;
+use crate::world::{Look, World};
 
 const FRAME_LIMIT: usize = 40;
 /// A frame that is slower than this to answer is left out, so that one stuck advert does not stop the run.
@@ -86,12 +86,12 @@ impl Frames {
         self.worlds.remove(frame);
     }
 
-    pub async fn read(&mut self) -> Result<Snapshot> {
+    pub async fn read(&mut self, look: Look) -> Result<Snapshot> {
         let tab = self.link.tab()?;
         self.listed.clear();
         self.owners.clear();
         self.reveals_password = false;
-        let snapshot = self.read_frame(tab.target, tab.session, None).await?;
+        let snapshot = self.read_frame(tab.target, tab.session, None, look).await?;
         let state = self.link.state();
         let is_wanted = |id: &String| {
             self.listed.iter().any(|frame| frame.id == *id) || state.tabs.iter().any(|tab| tab.target == *id)
@@ -100,11 +100,11 @@ impl Frames {
         Ok(snapshot)
     }
 
-    async fn observe(&mut self, frame: &str, session: &str) -> Result<Observation> {
+    async fn observe(&mut self, frame: &str, session: &str, look: Look) -> Result<Observation> {
         let mut attempt = 1;
         loop {
             let next_ref = self.next_ref;
-            let observed = async { self.ensure(frame, session).await?.observe(next_ref).await }.await;
+            let observed = async { self.ensure(frame, session).await?.observe(next_ref, look).await }.await;
             match observed {
                 Ok(observation) => {
                     self.next_ref = observation.next_ref;
@@ -127,10 +127,11 @@ impl Frames {
         id: String,
         session: String,
         parent: Option<(usize, Ref)>,
+        look: Look,
     ) -> BoxFuture<'_, Result<Snapshot>> {
         Box::pin(async move {
             let Observation { page: mut snapshot, elements, base, frames, reveals_password, .. } =
-                self.observe(&id, &session).await?;
+                self.observe(&id, &session, look).await?;
             self.reveals_password |= reveals_password;
             let index = self.listed.len();
             // A blank or `srcdoc` frame belongs to the page that made it.
@@ -148,8 +149,12 @@ impl Frames {
                 let Some(world) = self.worlds.get_mut(&id).filter(|_| self.listed.len() < FRAME_LIMIT) else { break };
                 let Ok(child) = world.frame_in(slot.id).await else { continue };
                 let own_session = self.link.state().frame_sessions.get(&child).cloned();
-                let read =
-                    self.read_frame(child.clone(), own_session.unwrap_or(session.clone()), Some((index, slot.id)));
+                let read = self.read_frame(
+                    child.clone(),
+                    own_session.unwrap_or(session.clone()),
+                    Some((index, slot.id)),
+                    look,
+                );
                 match tokio::time::timeout(FRAME_PATIENCE, read).await {
                     Ok(Ok(inner)) if !inner.url.starts_with("chrome-error:") => {
                         let position = slot.position + inserted;

@@ -22,25 +22,34 @@ pub struct Input<'a> {
     pub session: String,
 }
 
+/// The main button is `down` or not. With no `clicks`, the pointer only moves.
+pub fn mouse_event(x: f64, y: f64, down: bool, clicks: u8) -> DispatchMouseEventParams {
+    let kind = match (clicks, down) {
+        (0, _) => DispatchMouseEventType::MouseMoved,
+        (_, true) => DispatchMouseEventType::MousePressed,
+        (_, false) => DispatchMouseEventType::MouseReleased,
+    };
+    DispatchMouseEventParams {
+        button: Some(if down || clicks > 0 { MouseButton::Left } else { MouseButton::None }),
+        buttons: Some(down.into()),
+        click_count: Some(clicks.into()),
+        ..DispatchMouseEventParams::new(kind, x, y)
+    }
+}
+
 impl Input<'_> {
-    fn mouse(&self, kind: DispatchMouseEventType, point: Point, clicks: i64) -> Reply {
-        let buttons = Some(i64::from(kind == DispatchMouseEventType::MousePressed));
-        let button = Some(if clicks > 0 { MouseButton::Left } else { MouseButton::None });
-        let event = DispatchMouseEventParams::new(kind, point.x, point.y);
-        self.link.page(&self.session, DispatchMouseEventParams { button, buttons, click_count: Some(clicks), ..event })
+    pub fn mouse(&self, point: Point, down: bool, clicks: u8) -> Reply {
+        self.link.page(&self.session, mouse_event(point.x.into(), point.y.into(), down, clicks))
     }
 
     pub async fn hover(&self, point: Point) -> Result<()> {
-        self.mouse(DispatchMouseEventType::MouseMoved, point, 0).await.map(drop)
+        self.mouse(point, false, 0).await.map(drop)
     }
 
-    pub async fn click(&self, point: Point, clicks: i64) -> Result<()> {
+    pub async fn click(&self, point: Point, clicks: u8) -> Result<()> {
         // A move alone waits for the next frame. Sent with the press, it is delivered at once.
-        let mut events = vec![self.mouse(DispatchMouseEventType::MouseMoved, point, 0)];
-        for count in 1..=clicks {
-            events.push(self.mouse(DispatchMouseEventType::MousePressed, point, count));
-            events.push(self.mouse(DispatchMouseEventType::MouseReleased, point, count));
-        }
+        let mut events = vec![self.mouse(point, false, 0)];
+        events.extend((1..=clicks).flat_map(|count| [true, false].map(|down| self.mouse(point, down, count))));
         try_join_all(events).await.map(drop)
     }
 

@@ -9,7 +9,7 @@ use chromiumoxide::cdp::browser_protocol::performance;
 use chromiumoxide::cdp::js_protocol::runtime::{
     CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId,
 };
-use futures::future::join_all;
+use futures::future::{OptionFuture, join_all};
 use katai_core::Ref;
 use katai_core::glimpse::Glimpse;
 use katai_page::wire::{Observation, Request, Survey};
@@ -32,8 +32,19 @@ const LARGE_GROUP: usize = 40;
 const GROUP_SAMPLE: usize = 10;
 /// How many closed shadow roots deep one observation looks.
 const CLOSED_DEPTH_LIMIT: usize = 4;
+/// Below this many elements, walking a page again is quicker than asking the browser whether it has stood still.
+const LARGE_PAGE: usize = 400;
 const GLIMPSE_MILLISECONDS: u32 = 1000;
 const GLIMPSE_CHARACTERS: u32 = 300_000;
+
+/// What a reading of the page is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Look {
+    /// To list all that is there.
+    Afresh,
+    /// To check on an element that is already listed. Nodes that have begun to listen since are not looked for.
+    Again,
+}
 
 pub struct World {
     link: Link,
@@ -45,6 +56,7 @@ pub struct World {
     document: String,
     listeners: Listeners,
     frames: HashMap<Ref, String>,
+    is_small: bool,
 }
 
 const OBJECT: &str = "/result/objectId";
@@ -87,6 +99,7 @@ impl World {
             document,
             listeners: Listeners::default(),
             frames: HashMap::new(),
+            is_small: false,
         })
     }
 
@@ -113,7 +126,11 @@ impl World {
         let objects =
             nodes.into_iter().map(|id| CallArgument { object_id: Some(id.into()), ..CallArgument::default() });
         let arguments = [value(json!(request).to_string().into())].into_iter().chain(objects).collect();
-        let function = "function (request, ...nodes) { return this.call(request, nodes); }";
+        // The browser passes a long string on twice as fast if it is all ASCII.
+        let function = r"function (request, ...nodes) {
+            const escape = (unit) => '\\u' + unit.charCodeAt(0).toString(16).padStart(4, '0');
+            return this.call(request, nodes).replace(/[^\0-\x7f]/g, escape);
+        }";
         let mut answer =
             thrown(self.link.page(&self.session, call_on(&self.module, function, arguments, true)).await?)?;
         match answer["result"]["value"].take() {
@@ -235,9 +252,11 @@ impl World {
         }
     }
 
-    pub async fn observe(&mut self, mut next_ref: u32) -> Result<Observation> {
-        let (renderings, new) = futures::join!(self.renderings(), self.new_listeners());
-        let new = new?;
+    pub async fn observe(&mut self, mut next_ref: u32, look: Look) -> Result<Observation> {
+        let renderings = OptionFuture::from((!self.is_small).then(|| self.renderings()));
+        let new = OptionFuture::from((look == Look::Afresh).then(|| self.new_listeners()));
+        let (renderings, new) = futures::join!(renderings, new);
+        let (renderings, new) = (renderings.flatten(), new.transpose()?.unwrap_or_default());
         let objects = self.fetch(new.iter().map(|&node| node.into())).await;
         let (mut sent, mut nodes): (Vec<_>, Vec<_>) =
             new.into_iter().zip(objects).filter_map(|(node, object)| Some((node, object?))).unzip();
@@ -251,6 +270,7 @@ impl World {
             nodes = self.closed_roots(&observation.opaque).await;
             (next_ref, depth) = (observation.next_ref, depth + 1);
             if nodes.is_empty() || depth > CLOSED_DEPTH_LIMIT {
+                self.is_small = observation.elements.len() < LARGE_PAGE;
                 return Ok(observation);
             }
         }

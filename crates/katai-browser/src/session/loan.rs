@@ -1,4 +1,4 @@
-//! Lending the tab to the user. The gate is lifted meanwhile, and what they type is masked from then on.
+//! Handing the tab to the user, with the gate lifted.
 
 use chromiumoxide::cdp::browser_protocol::page::{AddScriptToEvaluateOnNewDocumentParams, BringToFrontParams};
 use chromiumoxide::cdp::js_protocol::runtime::{AddBindingParams, EnableParams};
@@ -68,19 +68,31 @@ impl Monitor {
 }
 
 impl Session {
-    /// Gives the user the tab until [`Session::take_back`]. Where it has no window, they need the screen.
+    /// Brings the window forward for a person to use, and lifts the gate until the next `observe`.
+    /// Returns false when there is no window.
+    pub async fn hand_over(&mut self) -> Result<bool> {
+        if !self.headless {
+            self.step_aside().await?;
+        }
+        Ok(!self.headless)
+    }
+
+    /// The same until [`Session::take_back`], and what they type is masked from then on. Where the tab has no window,
+    /// they need the screen.
     pub async fn lend(&mut self) -> Result<Option<Screen>> {
         self.dismiss_dialog();
-        self.latest = None;
         self.link.update(|state| {
-            (state.loan.is_open, state.gate.lifted) = (true, true);
+            state.loan.is_open = true;
             state.sessions().for_each(|session| self.link.monitor.watch_typing(session));
         });
-        self.link.page(&self.link.tab()?.session, BringToFrontParams::default()).await?;
-        let headless = self.headless;
-        let screen = headless.then(|| self.screen());
-        self.headless = headless;
-        Ok(screen)
+        self.step_aside().await?;
+        Ok(self.headless.then(|| Screen::of(&self.link.monitor)))
+    }
+
+    async fn step_aside(&mut self) -> Result<()> {
+        self.latest = None;
+        self.link.update(|state| state.gate.lifted = true);
+        self.link.browser(Some(&self.link.tab()?.session), BringToFrontParams::default()).await.map(drop)
     }
 
     /// Observe afterwards.

@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use chromiumoxide::cdp::browser_protocol::input::{DispatchMouseEventParams, DispatchMouseEventType, MouseButton};
 use chromiumoxide::cdp::browser_protocol::page::{NavigateToHistoryEntryParams, ReloadParams};
 use katai_core::{Action, Element, InputKind, Operation, Ref, Snapshot, State};
 use katai_page::wire::{Point, Request};
@@ -90,7 +89,7 @@ impl Session {
             Manoeuvre::Press(chord, _) => self.press(step, &chord).await,
             Manoeuvre::Focus(id) => {
                 self.arm(Some(id), false).await?;
-                self.focus(id, false).await
+                self.focus(id, false).await.map(drop)
             }
             Manoeuvre::Drag { from, to } => self.drag(step, &from, &to).await,
             Manoeuvre::Forward => {
@@ -127,9 +126,8 @@ impl Session {
         // Looking at the far end first finds a cover before anything is held, and brings both ends near the view.
         self.point_at(step, to).await?;
         let start = self.point_at(step, from).await?;
-        self.arm(None, false).await?;
         self.input()?.hover(start).await?;
-        self.hold(DispatchMouseEventType::MousePressed, start).await?;
+        sent(self.input()?.mouse(start, true, 1).await.map(drop))?;
         let end = self.point_at(step, to).await;
         let landing = *end.as_ref().unwrap_or(&start);
         let nudged = Point { y: start.y + DRAG_START_PX, ..start };
@@ -138,9 +136,9 @@ impl Session {
             y: start.y + (landing.y - start.y) * share,
         });
         for point in [nudged].into_iter().chain(between).chain([landing]) {
-            self.hold(DispatchMouseEventType::MouseMoved, point).await?;
+            sent(self.input()?.mouse(point, true, 0).await.map(drop))?;
         }
-        self.hold(DispatchMouseEventType::MouseReleased, landing).await?;
+        sent(self.input()?.mouse(landing, false, 1).await.map(drop))?;
         end.map(drop)
     }
 
@@ -163,17 +161,8 @@ impl Session {
         if step.target.as_ref().is_some_and(|target| target.id == id) {
             return self.reach(step, id).await;
         }
-        self.aim(frame, id).await?.map_err(|(_, cover)| Obstacle::Covered { by: self.mask(&cover.description) }.into())
-    }
-
-    /// An event of a drag, during which the left button is down.
-    async fn hold(&self, kind: DispatchMouseEventType, point: Point) -> Result<(), Halt> {
-        let event = DispatchMouseEventParams {
-            button: Some(MouseButton::Left),
-            buttons: Some(i64::from(kind != DispatchMouseEventType::MouseReleased)),
-            click_count: Some(i64::from(kind != DispatchMouseEventType::MouseMoved)),
-            ..DispatchMouseEventParams::new(kind, point.x, point.y)
-        };
-        sent(self.link.page(&self.link.tab()?.session, event).await.map(drop))
+        self.aim(frame, id, false)
+            .await?
+            .map_err(|(_, cover)| Obstacle::Covered { by: self.mask(&cover.description) }.into())
     }
 }

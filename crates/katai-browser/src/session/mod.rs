@@ -25,8 +25,7 @@ use std::sync::Arc;
 use base64::Engine;
 use chromiumoxide::cdp::browser_protocol::browser::{CloseParams, GetVersionParams};
 use chromiumoxide::cdp::browser_protocol::page::{
-    BringToFrontParams, CaptureScreenshotFormat, CaptureScreenshotParams, GetNavigationHistoryParams, NavigateParams,
-    StopLoadingParams,
+    CaptureScreenshotFormat, CaptureScreenshotParams, GetNavigationHistoryParams, NavigateParams, StopLoadingParams,
 };
 use chromiumoxide::cdp::browser_protocol::target::CloseTargetParams;
 use katai_core::laya::{self, Format};
@@ -55,6 +54,7 @@ use crate::link::{Link, field};
 use crate::monitor::{Stage, Stopped};
 use crate::options::Options;
 use crate::secrets::Secrets;
+use crate::world::Look;
 
 /// The error of a page that answered a form and is no longer in the cache. Reloading it would post the form again.
 const EXPIRED: &str = "ERR_CACHE_MISS";
@@ -183,19 +183,6 @@ impl Session {
         Ok(base64::engine::general_purpose::STANDARD.decode(image).ok())
     }
 
-    /// Brings the window forward for a person to use, and lifts the gate until the next `observe`.
-    /// Returns false when there is no window.
-    pub async fn hand_over(&mut self) -> Result<bool> {
-        if self.headless {
-            return Ok(false);
-        }
-        self.latest = None;
-        self.link.update(|state| state.gate.lifted = true);
-        let session = self.link.tab()?.session;
-        self.link.browser(Some(&session), BringToFrontParams::default()).await?;
-        Ok(true)
-    }
-
     pub fn secrets(&self) -> &Secrets {
         &self.options.secrets
     }
@@ -255,9 +242,13 @@ impl Session {
 
     /// A masked snapshot that no proposal is bound to yet.
     async fn read(&mut self) -> Result<Snapshot> {
+        self.look(Look::Afresh).await
+    }
+
+    async fn look(&mut self, look: Look) -> Result<Snapshot> {
         let mut snapshot = match self.prompt_snapshot() {
             Some(snapshot) => snapshot,
-            None => self.read_page().await?,
+            None => self.read_page(look).await?,
         };
         snapshot.notices.extend(self.passing_notices.iter().cloned());
         self.shows_secret = self.options.secrets.mask_snapshot(&mut snapshot);
@@ -271,9 +262,9 @@ impl Session {
         Ok(snapshot)
     }
 
-    async fn read_page(&mut self) -> Result<Snapshot> {
+    async fn read_page(&mut self, look: Look) -> Result<Snapshot> {
         let asked = self.history();
-        let mut snapshot = self.frames.read().await?;
+        let mut snapshot = self.frames.read(look).await?;
         let is_current =
             |history: &History| history.entries.get(history.current_index).is_some_and(|it| it.url == snapshot.url);
         // The browser has no history to give while a navigation is committing.

@@ -3,8 +3,9 @@
 use chromiumoxide::cdp::browser_protocol::dom::SetFileInputFilesParams;
 use chromiumoxide::cdp::browser_protocol::page::NavigateToHistoryEntryParams;
 use chromiumoxide::cdp::browser_protocol::target::{ActivateTargetParams, CloseTargetParams};
+use futures::TryFutureExt;
 use katai_core::{Element, InputKind, Operation, Ref, State};
-use katai_page::wire::{Aim, Cover, Point, Request};
+use katai_page::wire::{Aim, Cover, Focus, Point, Request};
 use serde_json::Value;
 
 use super::act::{Halt, Step};
@@ -36,7 +37,6 @@ impl Session {
         match operation {
             Operation::Click | Operation::DoubleClick | Operation::Hover => {
                 let point = self.reach(step, id).await?;
-                self.arm(Some(id), operation == Operation::Hover).await?;
                 let input = self.input()?;
                 sent(match operation {
                     Operation::Hover => input.hover(point).await,
@@ -46,7 +46,6 @@ impl Session {
             Operation::TypeText | Operation::AppendText => self.fill(step, &target).await,
             Operation::Select => {
                 self.reach(step, id).await?;
-                self.arm(Some(id), false).await?;
                 let label = step.text.clone().unwrap_or_default();
                 let chosen = self.world_of(id)?.ask(Request::Select { target: id, label: label.clone() }).await;
                 if let Ok(false) = chosen { Err(Unfit::NoSuchOption(label).into()) } else { sent(chosen.map(drop)) }
@@ -55,8 +54,7 @@ impl Session {
                 if !target.is(State::FOCUSED) {
                     self.reach(step, id).await?;
                 }
-                self.focus(id, true).await?;
-                self.arm(Some(id), false).await?;
+                futures::try_join!(self.focus(id, true), self.arm(Some(id), false).err_into())?;
                 sent(self.input()?.press("Enter").await)
             }
             Operation::ScrollTo => {
@@ -125,7 +123,6 @@ impl Session {
             return self.upload(id, &text).await;
         }
         let point = self.reach(step, id).await?;
-        self.arm(Some(id), false).await?;
         if matches!(target.input, InputKind::Range) && self.slider_value(id).await?.is_some() {
             return self.slide(id, text.trim().parse().map_err(|_| bad_value)?).await;
         }
@@ -148,7 +145,7 @@ impl Session {
             // A field may place its caret, or hand over to another, a moment after it gets the focus.
             self.world_of(id)?.hook("pulse", Value::Null).await?;
         }
-        self.focus(id, step.has_secret).await?;
+        let is_empty = self.focus(id, step.has_secret).await? == Focus::Empty;
         let appends = step.action.operation == Operation::AppendText;
         let gap = match target.input {
             _ if !appends || target.value.is_empty() || target.value.ends_with('\n') => "",
@@ -157,7 +154,9 @@ impl Session {
             _ => " ",
         };
         let typing = async {
-            if appends { input.move_to_end().await } else { input.select_all().await }?;
+            if !is_empty {
+                if appends { input.move_to_end().await } else { input.select_all().await }?;
+            }
             if text.is_empty() && !appends {
                 input.press("Backspace").await
             } else {
@@ -208,9 +207,9 @@ impl Session {
         self.frames.world(self.frames.frame_of(element))
     }
 
-    pub(super) async fn focus(&self, target: Ref, exactly: bool) -> Result<(), Halt> {
-        let has_focus: bool = self.world_of(target)?.ask(Request::Focus { target, exactly }).await?;
-        if has_focus { Ok(()) } else { Err(Unfit::NotEditable.into()) }
+    pub(super) async fn focus(&self, target: Ref, exactly: bool) -> Result<Focus, Halt> {
+        let focus: Option<Focus> = self.world_of(target)?.ask(Request::Focus { target, exactly }).await?;
+        Ok(focus.ok_or(Unfit::NotEditable)?)
     }
 
     /// From here on, the page's timers and requests are the action's.
@@ -223,17 +222,17 @@ impl Session {
         Ok(())
     }
 
-    /// Brings the target under the pointer's reach, declining a cookie wall that is in the way.
+    /// Brings the target under the pointer's reach, declining a cookie wall that is in the way. The action is then armed.
     pub(super) async fn reach(&mut self, step: &mut Step<'_>, target: Ref) -> Result<Point, Halt> {
         let covered = |cover: Cover, session: &Self| Obstacle::Covered { by: session.mask(&cover.description) }.into();
         let frame = self.frames.frame_of(target);
-        let (holder, button, name) = match self.aim(frame, target).await? {
+        let is_hover = step.action.operation == Operation::Hover;
+        let (holder, button, name) = match self.aim(frame, target, is_hover).await? {
             Ok(point) => return Ok(point),
             Err((holder, Cover { decline: Some((button, name)), .. })) => (holder, button, name),
             Err((_, cover)) => return Err(covered(cover, self)),
         };
-        let point = self.aim(holder, button).await?.map_err(|(_, cover)| covered(cover, self))?;
-        self.arm(None, false).await?;
+        let point = self.aim(holder, button, false).await?.map_err(|(_, cover)| covered(cover, self))?;
         // Declining may post the wall's own form, and must not use up what the step was granted.
         let form = self.latest.as_deref().and_then(|page| page.form_of(page.element(button)?));
         let declining = Grant::new(form.map_or(&self.frames.listed[holder].url, |form| &form.action), false);
@@ -245,14 +244,21 @@ impl Session {
         now.element(target)
             .filter(|now| step.target.as_ref().is_some_and(|then| then.name == now.name))
             .ok_or(Obstacle::Stale)?;
-        self.aim(self.frames.frame_of(target), target).await?.map_err(|(_, cover)| covered(cover, self))
+        self.aim(self.frames.frame_of(target), target, is_hover).await?.map_err(|(_, cover)| covered(cover, self))
     }
 
     /// A point in the top viewport where the pointer reaches the target, or what covers it and in which frame.
-    pub(super) async fn aim(&self, frame: usize, target: Ref) -> Result<Result<Point, (usize, Cover)>, Halt> {
+    pub(super) async fn aim(
+        &self,
+        frame: usize,
+        target: Ref,
+        is_hover: bool,
+    ) -> Result<Result<Point, (usize, Cover)>, Halt> {
         let world = self.frames.world(frame)?;
         for attempt in 0..AIM_ATTEMPTS {
-            let aim = world.ask(Request::Aim { target, attempt }).await?;
+            // Any attempt may be the last, and arming beside it saves a round trip.
+            let (aim, ()) =
+                futures::try_join!(world.ask(Request::Aim { target, attempt }), self.arm(Some(target), is_hover))?;
             let hovers_first = matches!(aim, Aim::HoverFirst(_));
             match self.through_frames(frame, aim).await? {
                 (_, Aim::At(point)) if hovers_first => self.input()?.hover(point).await?,

@@ -6,7 +6,6 @@ use std::time::Duration;
 use base64::Engine;
 use chromiumoxide::cdp::browser_protocol::input::{
     DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType, InsertTextParams,
-    MouseButton,
 };
 use chromiumoxide::cdp::browser_protocol::page::{
     ScreencastFrameAckParams, StartScreencastFormat, StartScreencastParams, StopScreencastParams,
@@ -17,6 +16,7 @@ use tokio::sync::watch;
 
 use super::Session;
 use crate::chord::Chord;
+use crate::input::mouse_event;
 use crate::monitor::{Monitor, OpenDialog, State};
 use crate::outcome::DialogKind;
 use crate::transport::{Event, Transport};
@@ -127,7 +127,7 @@ impl Session {
     /// With a screen, a person can be handed the tab even where it has no window.
     pub fn screen(&mut self) -> Screen {
         self.headless = false;
-        Screen { transport: Arc::downgrade(&self.link.monitor.transport), state: self.link.monitor.state.clone() }
+        Screen::of(&self.link.monitor)
     }
 }
 
@@ -162,6 +162,10 @@ impl Drop for Casting<'_> {
 }
 
 impl Screen {
+    pub(super) fn of(monitor: &Monitor) -> Self {
+        Self { transport: Arc::downgrade(&monitor.transport), state: monitor.state.clone() }
+    }
+
     /// Calls `show` with each new picture, from tab to tab, until the last tab or the browser has gone.
     pub async fn watch(&self, mut show: impl FnMut(&Picture)) {
         let Some(monitor) = self.monitor() else { return };
@@ -209,25 +213,13 @@ impl Screen {
 
 impl Monitor {
     fn relay(&self, state: &mut State, session: Option<&str>, input: PersonInput) {
-        use DispatchMouseEventType::{MouseMoved, MousePressed, MouseReleased, MouseWheel};
         match input {
             PersonInput::Mouse { x, y, down, clicks, modifiers } => {
-                let kind = match (clicks, down) {
-                    (0, _) => MouseMoved,
-                    (_, true) => MousePressed,
-                    (_, false) => MouseReleased,
-                };
-                let event = DispatchMouseEventParams {
-                    button: Some(if down || clicks > 0 { MouseButton::Left } else { MouseButton::None }),
-                    buttons: Some(down.into()),
-                    click_count: Some(clicks.into()),
-                    modifiers: Some(modifiers.into()),
-                    ..DispatchMouseEventParams::new(kind, x, y)
-                };
-                self.post(session, event);
+                let event = mouse_event(x, y, down, clicks);
+                self.post(session, DispatchMouseEventParams { modifiers: Some(modifiers.into()), ..event });
             }
             PersonInput::Wheel { x, y, dx, dy } => {
-                let wheel = DispatchMouseEventParams::new(MouseWheel, x, y);
+                let wheel = DispatchMouseEventParams::new(DispatchMouseEventType::MouseWheel, x, y);
                 self.post(session, DispatchMouseEventParams { delta_x: Some(dx), delta_y: Some(dy), ..wheel });
             }
             PersonInput::Key { down, key, code, key_code, modifiers, text } => {
