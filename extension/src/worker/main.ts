@@ -7,7 +7,7 @@ import { Tabs } from "./tabs";
 
 const PANEL = chrome.runtime.getURL("panel.html");
 /** Steps can come faster than anyone reads, and drawing each change would take time from them. */
-const REDRAW_MS = 80;
+const REDRAW_MS = 250;
 const FRESH_STARTS: Command["command"][] = ["start", "run_workflow", "record", "reset"];
 
 const panels = new Set<chrome.runtime.Port>();

@@ -27,9 +27,28 @@ function matching(elements: PageElement[], { words, operation, role }: Filter): 
   });
 }
 
+interface FacetProps {
+  name: string;
+  /** Those that the page has, in any order and number. */
+  values: string[];
+  labels?: Record<string, string>;
+  chosen: string;
+  choose: (value: string) => void;
+}
+
 /** A filter keeps its choice on offer after the page has changed under it. */
-function offered(values: string[], chosen: string): string[] {
-  return [...new Set([...values, chosen])].filter(Boolean).sort();
+function Facet({ name, values, labels, chosen, choose }: FacetProps): ReactElement {
+  const offered = useMemo(() => [...new Set([...values, chosen])].filter(Boolean).sort(), [values, chosen]);
+  return (
+    <Select aria-label={name} className="h-7 shrink-0" value={chosen} onChange={({ target }) => choose(target.value)}>
+      <option value="">Any {name.toLowerCase()}</option>
+      {offered.map((value) => (
+        <option key={value} value={value}>
+          {labels?.[value] ?? value}
+        </option>
+      ))}
+    </Select>
+  );
 }
 
 export function Candidates({
@@ -47,22 +66,8 @@ export function Candidates({
     () => matching(elements, filter).sort((a, b) => (odds.get(b.id) ?? -1) - (odds.get(a.id) ?? -1)),
     [elements, filter, odds],
   );
-  const roles = useMemo(
-    () =>
-      offered(
-        elements.map(({ role }) => role),
-        filter.role,
-      ),
-    [elements, filter.role],
-  );
-  const operations = useMemo(
-    () =>
-      offered(
-        elements.flatMap(({ operations }) => operations),
-        filter.operation,
-      ),
-    [elements, filter.operation],
-  );
+  const roles = useMemo(() => elements.map(({ role }) => role), [elements]);
+  const operations = useMemo(() => elements.flatMap(({ operations }) => operations), [elements]);
   const list = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
@@ -91,33 +96,14 @@ export function Candidates({
           value={filter.words}
           onChange={({ target }) => change({ words: target.value })}
         />
-        <Select
-          aria-label="Operation"
-          className="h-7 shrink-0"
-          value={filter.operation}
-          onChange={({ target }) => change({ operation: target.value })}
-        >
-          <option value="">Any operation</option>
-          {Object.entries(OPERATIONS).map(
-            ([value, label]) =>
-              operations.includes(value) && (
-                <option key={value} value={value}>
-                  {label}
-                </option>
-              ),
-          )}
-        </Select>
-        <Select
-          aria-label="Role"
-          className="h-7 shrink-0"
-          value={filter.role}
-          onChange={({ target }) => change({ role: target.value })}
-        >
-          <option value="">Any role</option>
-          {roles.map((role) => (
-            <option key={role}>{role}</option>
-          ))}
-        </Select>
+        <Facet
+          name="Operation"
+          values={operations}
+          labels={OPERATIONS}
+          chosen={filter.operation}
+          choose={(operation) => change({ operation })}
+        />
+        <Facet name="Role" values={roles} chosen={filter.role} choose={(role) => change({ role })} />
         <p className="ml-auto pl-2 text-xs whitespace-nowrap text-muted-foreground tabular-nums">
           {rows.length < elements.length && `${rows.length.toLocaleString("en")} of `}
           {counted(elements.length, "element")}
