@@ -17,7 +17,7 @@ mod softmax;
 
 pub use engine::{Engine, Episode, Listing, ModelInfo, checkpoints};
 pub use error::{Error, Result};
-pub use http::{http_config, http_config_for, is_loopback};
+pub use http::{complaint, http_config, http_config_for, is_loopback, with_retries};
 pub use hub::{Hub, Progress};
 pub use laya::Cancel;
 pub use options::{BUILTIN, Device, EngineOptions, Kernel, Precision, UnknownName};

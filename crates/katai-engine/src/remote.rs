@@ -1,22 +1,17 @@
 //! A client for any System One server.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use katai_core::systemone::{Answer, MAX_REQUEST_BYTES, Question, Request, Response};
-use serde_json::Value;
 use url::Url;
 
-use crate::{Error, Result, http_config_for};
+use crate::{Error, Result, complaint, http_config_for, with_retries};
 
 const PATH: &str = "/v1/systemone";
 /// The protocol needs a name. Every server knows this one.
 const MODEL: &str = "jev-latest";
 /// Long enough for a large checkpoint on a busy CPU.
 const TIMEOUT: Duration = Duration::from_secs(120);
-const RETRIES: usize = 3;
-const BUSY: [u16; 3] = [429, 503, 529];
-const LONGEST_PAUSE_SECONDS: u64 = 10;
-const QUOTED_CHARS: usize = 300;
 
 /// A System One server, to decide in place of a local model.
 #[derive(Clone)]
@@ -58,35 +53,21 @@ impl Remote {
 
     fn post(&self, request: &Request) -> Result<Response, Box<dyn std::error::Error>> {
         let body = serde_json::to_vec(request)?;
-        let mut retries = 0;
-        loop {
+        let mut response = with_retries(Instant::now() + TIMEOUT, || {
             let mut post = self.agent.post(&self.url).content_type("application/json");
             if let Some(key) = &self.key {
                 post = post.header("authorization", format!("Bearer {key}"));
             }
-            let mut response = post.send(&body)?;
-            let text = response.body_mut().with_config().limit(MAX_REQUEST_BYTES as u64).read_to_string()?;
-            match response.status().as_u16() {
-                200 => {
-                    return Ok(serde_json::from_str(&text).map_err(|error| format!("it is not System One: {error}"))?);
-                }
-                status if BUSY.contains(&status) && retries < RETRIES => retries += 1,
-                status => return Err(format!("it answered {status}: {}", complaint(&text)).into()),
-            }
-            let asked = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
-            std::thread::sleep(Duration::from_secs(asked.unwrap_or(1).min(LONGEST_PAUSE_SECONDS)));
+            post.send(&body)
+        })?;
+        let text = response.body_mut().with_config().limit(MAX_REQUEST_BYTES as u64).read_to_string()?;
+        match response.status().as_u16() {
+            200 => Ok(serde_json::from_str(&text).map_err(|error| format!("it is not System One: {error}"))?),
+            status => Err(format!("it answered {status}: {}", complaint(&text, self.key.as_deref())).into()),
         }
     }
 
     fn failed(&self, cause: impl ToString) -> Error {
         Error::Remote { url: self.url.clone(), cause: cause.to_string() }
     }
-}
-
-/// The message in an error's body, wherever that server puts it.
-fn complaint(body: &str) -> String {
-    let json: Value = serde_json::from_str(body).unwrap_or_default();
-    let places = ["/error", "/error/message", "/message", "/detail", "/detail/message", "/detail/0/msg"];
-    let message = places.into_iter().find_map(|place| json.pointer(place)?.as_str()).unwrap_or(body);
-    message.chars().filter(|c| !c.is_control()).take(QUOTED_CHARS).collect()
 }

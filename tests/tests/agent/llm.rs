@@ -95,6 +95,25 @@ async fn a_field_that_the_server_refuses_is_left_out() {
 }
 
 #[tokio::test]
+async fn thoughts_that_were_cut_off_are_no_answer_and_the_limit_is_lifted() {
+    let replies = &[
+        Reply::Raw(
+            200,
+            r#"{"choices": [{"finish_reason": "length", "message": {"content": "<think>{\"text\": \"Yo\"} or"}}]}"#,
+        ),
+        Reply::Raw(422, r#"{"error": "response_format: missing field `value`"}"#),
+        Reply::Raw(
+            200,
+            r#"{"choices": [{"message": {"content": [{"thinking": []}, {"text": "{\"text\": \"Hi\"}"}]}}]}"#,
+        ),
+    ];
+    let (site, mock) = (contact().await, Mock::new(replies).await);
+    let task = mock.task("Send a greeting", |llm| llm.base_url += "/chat/completions?api-version=1");
+    assert_ended(&run(&site, task, sending(None)).await, Status::Done, "");
+    assert_eq!((posts(&site), mock.requests()[1].get("max_tokens")), (vec!["message=Hi".into()], None));
+}
+
+#[tokio::test]
 async fn a_null_means_no_value_and_nothing_is_guessed() {
     let (site, mock) = (contact().await, Mock::new(&[Reply::Says(r#"{"text": null}"#)]).await);
     let report = run(&site, mock.task("Send something", |_| ()), sending(Some("something"))).await;
@@ -110,6 +129,7 @@ async fn every_failure_is_reported_and_the_goals_own_value_is_used() {
         Reply::Says(r#"{"value": "x"}"#),
         Reply::Says(r#"{"text": ["x"]}"#),
         Reply::Says(r#"{"text": "{{password}}"}"#),
+        Reply::Raw(200, r#"{"error": {"code": 502, "message": "the provider is down"}}"#),
         Reply::Raw(401, r#"{"error": {"message": "key-of-the-test is revoked"}}"#),
         Reply::Raw(429, "slow down"),
     ];
@@ -120,6 +140,7 @@ async fn every_failure_is_reported_and_the_goals_own_value_is_used() {
         "no \"text\"",
         "not a string",
         "a secret",
+        "the provider is down",
         "401: <key> is revoked",
         "429",
     ];

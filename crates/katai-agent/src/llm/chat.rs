@@ -1,14 +1,13 @@
 //! One question to `/chat/completions`, answered with a JSON object.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use katai_engine::{complaint, with_retries};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Llm;
 
-const TRIES: u32 = 3;
-const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const MAX_REPLY_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, thiserror::Error)]
@@ -24,12 +23,6 @@ pub enum LlmError {
     Malformed(String),
     #[error("the LLM asked for a secret to be typed")]
     NamedASecret,
-}
-
-struct Reply {
-    status: u16,
-    retry_after: Option<Duration>,
-    body: String,
 }
 
 impl Llm {
@@ -51,36 +44,36 @@ impl Llm {
         fields.retain(|_, value| !value.is_null());
 
         let deadline = Instant::now() + self.timeout;
-        let mut tries = 0;
         loop {
-            let reply = self.post(request.clone(), deadline).await?;
-            let pause = reply.retry_after.unwrap_or(FIRST_PAUSE * 2u32.pow(tries));
-            tries += 1;
-            let in_time = pause < deadline.saturating_duration_since(Instant::now());
-            match reply.status {
-                200..300 => return answer_in(&reply.body, key),
-                408 | 429 | 500.. if tries < TRIES && in_time => tokio::time::sleep(pause).await,
-                400 if drop_refused(&mut request, &reply.body) => tries -= 1,
-                status => return Err(LlmError::Refused { status, message: self.complaint_in(&reply.body) }),
+            let (status, body) = self.post(request.clone(), deadline).await?;
+            let reply: Option<Value> = serde_json::from_str(&body).ok();
+            let at = |pointer| reply.as_ref().and_then(|reply| reply.pointer(pointer));
+            let is_cut = at("/choices/0/finish_reason").is_some_and(|reason| reason == "length");
+            match status {
+                // A reasoning model spends the limit on its thoughts, and what it drafts there is no answer.
+                200..300 if is_cut && drop_refused(&mut request, "max_tokens") => {}
+                200..300 if is_cut => return Err(LlmError::Malformed("it was cut off".into())),
+                // OpenRouter has sent its status by the time that a provider fails.
+                200..300 if at("/error/message").is_none() => return answer_in(reply, key),
+                400 | 422 if drop_refused(&mut request, &body) => {}
+                _ => return Err(LlmError::Refused { status, message: complaint(&body, self.api_key.as_deref()) }),
             }
         }
     }
 
-    async fn post(&self, body: Value, deadline: Instant) -> Result<Reply, LlmError> {
-        let left = deadline.saturating_duration_since(Instant::now());
-        let request = self.http.post(format!("{}/chat/completions", self.base_url));
-        let mut request = request.config().timeout_global(Some(left)).build();
-        if let Some(key) = &self.api_key {
-            request = request.header("Authorization", format!("Bearer {key}"));
-        }
+    async fn post(&self, body: Value, deadline: Instant) -> Result<(u16, String), LlmError> {
+        let (http, url, key) = (self.http.clone(), endpoint(&self.base_url), self.api_key.clone());
         let send = move || {
-            let mut response = request.send_json(body)?;
-            let seconds = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
-            Ok(Reply {
-                status: response.status().as_u16(),
-                retry_after: seconds.map(Duration::from_secs),
-                body: response.body_mut().with_config().limit(MAX_REPLY_BYTES).lossy_utf8(true).read_to_string()?,
-            })
+            let mut response = with_retries(deadline, || {
+                let left = deadline.saturating_duration_since(Instant::now());
+                let mut request = http.post(&url).config().timeout_global(Some(left)).build();
+                if let Some(key) = &key {
+                    request = request.header("Authorization", format!("Bearer {key}"));
+                }
+                request.send_json(&body)
+            })?;
+            let text = response.body_mut().with_config().limit(MAX_REPLY_BYTES).lossy_utf8(true).read_to_string()?;
+            Ok((response.status().as_u16(), text))
         };
         tokio::task::spawn_blocking(send).await.expect("sending does not panic").map_err(|error| match error {
             ureq::Error::Timeout(_) => LlmError::TimedOut,
@@ -88,14 +81,13 @@ impl Llm {
             error => LlmError::Unreachable(error.to_string()),
         })
     }
+}
 
-    /// Some servers quote the key that they refuse.
-    fn complaint_in(&self, body: &str) -> String {
-        let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let message = json["error"]["message"].as_str().or(json["error"].as_str()).unwrap_or(body).trim();
-        let message = self.api_key.as_ref().map_or_else(|| message.to_owned(), |key| message.replace(key, "<key>"));
-        message.chars().take(200).collect()
-    }
+/// People paste the whole endpoint, and Azure's has a query.
+fn endpoint(base: &str) -> String {
+    const PATH: &str = "/chat/completions";
+    let (base, query) = base.split_at(base.find('?').unwrap_or(base.len()));
+    format!("{}{PATH}{query}", base.trim_end_matches('/').trim_end_matches(PATH))
 }
 
 /// Takes out an optional field that the complaint names. Reasoning models refuse the first two, and LM Studio the last.
@@ -106,10 +98,12 @@ fn drop_refused(request: &mut Value, complaint: &str) -> bool {
 }
 
 /// Models wrap their JSON in code fences, or think aloud before it.
-fn answer_in(body: &str, key: &str) -> Result<Value, LlmError> {
+fn answer_in(reply: Option<Value>, key: &str) -> Result<Value, LlmError> {
     let malformed = |why: &str| LlmError::Malformed(why.to_owned());
-    let body: Value = serde_json::from_str(body).map_err(|_| malformed("it is not JSON"))?;
-    let content = body["choices"][0]["message"]["content"].as_str().ok_or_else(|| malformed("it has no message"))?;
+    let content = &reply.ok_or_else(|| malformed("it is not JSON"))?["choices"][0]["message"]["content"];
+    // Mistral's reasoning models answer in parts, the text last.
+    let content = content.as_array().and_then(|parts| parts.last()).map_or(content, |part| &part["text"]);
+    let content = content.as_str().ok_or_else(|| malformed("it has no message"))?;
     let content = content.rsplit("</think>").next().unwrap_or_default();
     let object = content.find('{').and_then(|at| serde_json::Deserializer::from_str(&content[at..]).into_iter().next());
     let object: Value = object.and_then(Result::ok).ok_or_else(|| malformed("its message holds no JSON object"))?;

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use sha2::{Digest, Sha256};
@@ -12,7 +12,7 @@ use ureq::http::{Response, StatusCode};
 use url::Url;
 
 use super::{Hub, HubFile, is_hex, is_plain};
-use crate::{Error, Result, http_config};
+use crate::{Error, Result, http_config, with_retries};
 
 const MAX_REDIRECTS: usize = 10;
 const MAX_ATTEMPTS: usize = 5;
@@ -24,6 +24,8 @@ enum Failure {
     Offline,
     #[error("{0}; if the repository exists and is private or gated, set HF_TOKEN")]
     Refused(StatusCode),
+    #[error("the server limits how often it is asked: try again in a few minutes, or set HF_TOKEN")]
+    Limited,
     #[error("the server answered {0}")]
     Status(StatusCode),
     #[error("the server redirects endlessly")]
@@ -115,14 +117,16 @@ impl Download<'_> {
         let mut url = Url::parse(self.url)?;
         let (home, mut commit, mut etag) = (url.origin(), None, None);
         for _ in 0..MAX_REDIRECTS {
-            let mut request = self.agent.get(url.as_str());
-            if let Some(token) = self.hub.token.as_ref().filter(|_| url.origin() == home) {
-                request = request.header("authorization", format!("Bearer {token}"));
-            }
-            if from > 0 {
-                request = request.header("range", format!("bytes={from}-"));
-            }
-            let response = request.call()?;
+            let response = with_retries(Instant::now() + PATIENCE, || {
+                let mut request = self.agent.get(url.as_str());
+                if let Some(token) = self.hub.token.as_ref().filter(|_| url.origin() == home) {
+                    request = request.header("authorization", format!("Bearer {token}"));
+                }
+                if from > 0 {
+                    request = request.header("range", format!("bytes={from}-"));
+                }
+                request.call()
+            })?;
             let header = |name| response.headers().get(name)?.to_str().ok();
             commit = commit.or(header("x-repo-commit").map(String::from));
             let tag = header("x-linked-etag").or(header("etag"));
@@ -134,6 +138,7 @@ impl Download<'_> {
                 status if status.is_success() => return Ok(Reply { commit, etag, response }),
                 StatusCode::RANGE_NOT_SATISFIABLE if from > 0 => return self.get(0),
                 status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => return Err(Failure::Refused(status)),
+                StatusCode::TOO_MANY_REQUESTS => return Err(Failure::Limited),
                 status => return Err(Failure::Status(status)),
             }
         }

@@ -37,7 +37,7 @@ impl Hub {
         Self::from_variables(|name| env::var(name).ok())
     }
 
-    /// Reads `HF_HOME`, `HF_HUB_CACHE`, `HF_ENDPOINT`, `HF_TOKEN`, `HF_HUB_OFFLINE` and `XDG_CACHE_HOME`.
+    /// Reads `HF_HOME`, `HF_HUB_CACHE`, `HF_ENDPOINT`, `HF_TOKEN`, `HF_TOKEN_PATH`, `HF_HUB_OFFLINE` and `XDG_CACHE_HOME`.
     pub fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Self {
         let text = |name| variable(name).filter(|value| !value.is_empty());
         let user = dirs::home_dir().unwrap_or_default();
@@ -45,7 +45,8 @@ impl Hub {
             |name| text(name).map(|path| Path::new(&path).strip_prefix("~").map_or((&path).into(), |p| user.join(p)));
         let caches = path("XDG_CACHE_HOME").unwrap_or_else(|| user.join(".cache"));
         let home = path("HF_HOME").unwrap_or_else(|| caches.join("huggingface"));
-        let token = text("HF_TOKEN").or_else(|| fs::read_to_string(home.join("token")).ok());
+        let token_file = path("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token"));
+        let token = text("HF_TOKEN").or_else(|| fs::read_to_string(token_file).ok());
         Self {
             endpoint: text("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into()),
             cache: path("HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
