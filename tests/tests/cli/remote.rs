@@ -11,6 +11,7 @@ use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 
 /// Adds TLS to a port. Returns its own address, and its certificate.
+#[allow(deprecated, reason = "ring is the one TLS provider that is built in")]
 async fn with_tls(plain: String) -> (String, String) {
     let own = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap();
     let config = ServerConfig::builder().with_no_client_auth();

@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::pin::pin;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use chromiumoxide::types::MethodId;
 use futures::future::BoxFuture;
 use futures::{Sink, Stream, StreamExt};
+use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
@@ -100,7 +102,10 @@ async fn listen(
 /// Chrome passes on a page's lone surrogates, which are not valid JSON. Such an event must still be answered when it
 /// is a dialog or a held request.
 fn without_lone_surrogates(message: &[u8]) -> String {
-    String::from_utf8_lossy(message).replace("\\ud", "\\u2")
+    static ESCAPE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..").expect("it is a pattern"));
+    let mend = |escape: &Captures| escape.get(1).map_or("\u{fffd}", |sound| sound.as_str()).to_owned();
+    ESCAPE.replace_all(&String::from_utf8_lossy(message), mend).into_owned()
 }
 
 #[cfg(test)]
@@ -120,12 +125,14 @@ mod tests {
             let noise = reply[..random.usize(..reply.len())].iter().copied().chain([random.u8(128..)]).collect();
             [noise, reply].into_iter().for_each(|message| browser.unbounded_send(message).unwrap());
         }
-        browser.unbounded_send(br#"{"method":"Told","params":{"text":"\udc00"}}"#.into()).unwrap();
+        browser
+            .unbounded_send(br#"{"method":"Told","params":{"text":"\udc00\ud83d\ude00\ud55c\\udon"}}"#.into())
+            .unwrap();
         drop(browser);
         for (answer, id) in answers.into_iter().zip(1..) {
             assert_eq!(answer.await.unwrap()["to"], id);
         }
-        assert_eq!(events.recv().await.unwrap().method, "Told");
+        assert_eq!(events.recv().await.unwrap().params["text"], "\u{fffd}😀한\\udon");
         assert!(matches!(unanswered.await, Err(Error::Disconnected)) && events.recv().await.is_none());
     }
 }
