@@ -20,7 +20,7 @@ pub struct Secrets {
 #[derive(Default)]
 struct Known {
     values: Vec<(String, String)>,
-    /// Each way that a value may be written, longest first, with its placeholder.
+    /// Each way that a value may be written, with its placeholder.
     spellings: Vec<(String, String)>,
 }
 
@@ -131,7 +131,6 @@ impl Secrets {
 impl Known {
     fn hide(&mut self, value: &str, placeholder: &str) {
         self.spellings.extend(spellings(value).into_iter().map(|spelling| (spelling, placeholder.to_owned())));
-        self.spellings.sort_by_key(|(spelling, _)| std::cmp::Reverse(spelling.len()));
     }
 
     fn learn(&mut self, name: &str, value: &str) {
@@ -147,11 +146,13 @@ impl Known {
         let mut masked = String::new();
         let mut rest = text;
         while let Some(next) = rest.chars().next() {
-            let found = self.spellings.iter().find_map(|(spelling, placeholder)| {
+            let found = self.spellings.iter().filter_map(|(spelling, placeholder)| {
                 let length = if rest.starts_with(placeholder) { placeholder.len() } else { matched(rest, spelling)? };
                 Some((length, placeholder.as_str()))
             });
-            let (length, replacement) = found.unwrap_or((next.len_utf8(), &rest[..next.len_utf8()]));
+            // A value with an ellipsis in it also looks like a cut one.
+            let longest = found.rev().max_by_key(|(length, _)| *length);
+            let (length, replacement) = longest.unwrap_or((next.len_utf8(), &rest[..next.len_utf8()]));
             masked += replacement;
             rest = &rest[length..];
         }
@@ -179,6 +180,11 @@ pub(crate) fn spellings(value: &str) -> Vec<String> {
     let json = serde_json::Value::from(value).to_string();
     let collapsed = value.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut all = vec![value.to_owned(), form, strict, component, json[1..json.len() - 1].to_owned(), collapsed];
+    // The browser encodes only some signs of what a script puts in an address as it is.
+    let mut address = url::Url::parse("http://a/").expect("it is an address");
+    address.set_query(Some(value));
+    address.set_fragment(Some(value));
+    all.extend([address.query(), address.fragment()].into_iter().flatten().map(Into::into));
     all.retain(|spelling| !spelling.is_empty());
     all.sort();
     all.dedup();
@@ -232,6 +238,11 @@ mod tests {
             }
         }
         assert_eq!(Secrets::names(&"}}".repeat(1 << 19)).count(), 0);
+    }
+
+    #[test]
+    fn a_value_is_masked_as_the_browser_writes_it_in_an_address() {
+        assert_eq!(holding("p@ss wörd").mask("/?a=p@ss%20w%C3%B6rd"), "/?a={{password}}");
     }
 
     #[test]

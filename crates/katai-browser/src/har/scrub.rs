@@ -88,8 +88,18 @@ impl Aliases {
 fn in_every_spelling(value: &str, by: &str) -> Vec<(String, String)> {
     let html = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
     let more = ["&#39;", "&#039;", "&#x27;"].map(|apostrophe| html.replace('\'', apostrophe));
-    let all = spellings(value).into_iter().chain(more).chain([html, value.replace('/', r"\/")]);
+    // Python, PHP and Go each escape other signs in JSON.
+    let ascii = escaped_in_json(value, |c| !c.is_ascii());
+    let json =
+        [value.replace('/', r"\/"), ascii.replace('/', r"\/"), ascii, escaped_in_json(value, |c| "<>&".contains(c))];
+    let all = spellings(value).into_iter().chain(more).chain(json).chain([html]);
     all.map(|spelling| (spelling, by.to_owned())).collect()
+}
+
+fn escaped_in_json(value: &str, is_escaped: impl Fn(char) -> bool) -> String {
+    let json = serde_json::Value::from(value).to_string();
+    let escape = |c: char| c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect();
+    json[1..json.len() - 1].chars().map(|c| if is_escaped(c) { escape(c) } else { String::from(c) }).collect()
 }
 
 /// A request as it is kept, and as it is looked up.
@@ -159,6 +169,12 @@ fn tokens(Entry { request, response, .. }: &Entry) -> Vec<String> {
 mod tests {
     use super::super::format::{Body, Response};
     use super::*;
+
+    #[test]
+    fn a_secret_is_found_in_any_servers_json() {
+        let swap = Aliases(vec![("é/&1".into(), "gone".into())]).hiding();
+        assert_eq!(swap.text(r"\u00e9/&1 \u00e9\/&1 é/\u00261"), "gone gone gone");
+    }
 
     #[test]
     fn a_token_is_found_by_its_name_wherever_it_travels() {
