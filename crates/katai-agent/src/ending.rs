@@ -62,7 +62,7 @@ pub enum Ending {
     Unconfirmed(Doubt),
     #[error("the goal was not met within the limit of {0} steps")]
     MaxSteps(usize),
-    #[error("approval is needed to {}{}; nothing was sent", .0, listed(&.0.fields))]
+    #[error("approval is needed to {}{}; that was not sent", .0, listed(&.0.fields))]
     NeedsApproval(Box<Approval>),
     #[error(transparent)]
     NeedsHuman(Challenge),

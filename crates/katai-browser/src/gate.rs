@@ -101,6 +101,10 @@ pub struct Gate {
     permits: Vec<Outgoing>,
     /// The signatures of what this document has sent by itself, and may send again during an action.
     routine: HashSet<u64>,
+    /// An approved action has ended in this document, so a write that comes by itself may be that action's, late.
+    was_approved: bool,
+    /// How many requests that may change something have been let go with approval or trust.
+    pub approved_writes: usize,
     /// The frame and the address of a move through history that has begun.
     pub revisit: Option<(String, String)>,
 }
@@ -128,12 +132,12 @@ impl Gate {
         (self.under_way, self.typing) = (false, None);
         if self.grant.take().is_some_and(|grant| grant.approved) {
             self.typed.clear();
-            self.gesture = Gesture::None;
+            (self.gesture, self.was_approved) = (Gesture::None, true);
         }
     }
 
     pub fn page_replaced(&mut self) {
-        (self.under_way, self.gesture) = (false, Gesture::None);
+        (self.under_way, self.gesture, self.was_approved) = (false, Gesture::None, false);
         self.typed.clear();
         self.routine.clear();
     }
@@ -176,6 +180,7 @@ impl Gate {
 
     pub fn permit(&mut self, request: Outgoing) {
         self.permits.push(request);
+        self.approved_writes += 1;
     }
 
     pub fn may_open(&self, url: &str) -> Result<(), Refusal> {
@@ -195,6 +200,13 @@ impl Gate {
     }
 
     pub fn judge(&mut self, outgoing: &Outgoing, in_top_frame: bool) -> Verdict {
+        let verdict = self.verdict(outgoing, in_top_frame);
+        let is_approved = self.under_way && self.confirms(&outgoing.request.url);
+        self.approved_writes += usize::from(matches!(verdict, Verdict::Pass) && is_approved && outgoing.may_write());
+        verdict
+    }
+
+    fn verdict(&mut self, outgoing: &Outgoing, in_top_frame: bool) -> Verdict {
         let Http { url, method, .. } = &outgoing.request;
         if self.lifted {
             return Verdict::Pass;
@@ -236,7 +248,8 @@ impl Gate {
             false => self.judge_script(outgoing, &carried, is_own),
         };
         if matches!(unapproved, Verdict::Pass) && !leaks {
-            if !reads && !self.under_way && self.routine.len() < ROUTINE_LIMIT {
+            let is_late = || self.was_approved && Message::of(outgoing).purpose() == Purpose::Writes;
+            if !reads && !self.under_way && self.routine.len() < ROUTINE_LIMIT && !is_late() {
                 self.routine.insert(outgoing.signature());
             }
             return Verdict::Pass;
@@ -333,5 +346,23 @@ impl Gate {
         }
         let Http { url, method, .. } = &outgoing.request;
         Approval { risk: Risk::Request, subject: method.clone(), destination: mask(url), fields }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_approved_write_that_comes_late_does_not_excuse_the_next_one_like_it() {
+        let url = "https://shop.test/";
+        let scene = || Scene { frame: None, origins: vec![origin(url)], url: url.into() };
+        let removal = |item: u8| Outgoing::post(&format!("{url}items/{item}/delete"), "", "");
+        let mut gate = Gate::default();
+        gate.begin(Some(Gesture::Commanding), Some(Grant::new(url, true)), scene());
+        gate.end();
+        assert!(matches!(gate.judge(&removal(4), true), Verdict::Pass));
+        gate.begin(Some(Gesture::Commanding), None, scene());
+        assert!(matches!(gate.judge(&removal(5), true), Verdict::Stop));
     }
 }

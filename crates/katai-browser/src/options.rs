@@ -43,6 +43,8 @@ pub struct Options {
     pub policy: Policy,
     /// Without one, whatever needs approval stops with [`Obstacle::NeedsApproval`](crate::Obstacle::NeedsApproval).
     pub approver: Option<Approver>,
+    /// An upload waits for approval whatever the policy says, as when it is not the user who names the file.
+    pub guards_files: bool,
     pub secrets: Secrets,
     /// Where downloads go. Without it, to the browser's own folder.
     pub downloads: Option<PathBuf>,
@@ -57,6 +59,7 @@ impl Default for Options {
         Self {
             policy: Policy::default(),
             approver: None,
+            guards_files: false,
             secrets: Secrets::default(),
             downloads: None,
             timeout: Duration::from_secs(30),

@@ -151,7 +151,7 @@ pub(crate) fn advice_on(obstacle: &Obstacle) -> Option<String> {
         Obstacle::Stale => "Check that it is still what you meant, and try again.",
         Obstacle::Covered { .. } => "Close that first, with its own button or Escape.",
         Obstacle::Disabled => "Fill in what the page still wants, or wait.",
-        Obstacle::Declined(_) => "Nothing was sent. Do not look for another way to send it: ask the user.",
+        Obstacle::Declined(_) => "It was not sent. Do not look for another way to send it: ask the user.",
         Obstacle::Repeat(_) => "Check the fields, and make the same call again.",
         Obstacle::SecretMissing { name } => {
             let variable = name.to_uppercase().replace('-', "_");

@@ -89,3 +89,13 @@ async fn what_a_second_try_would_undo_is_sent_as_it_was_approved() {
     assert_eq!(shown, ["true", "semi-skimmed"]);
     page.close().await;
 }
+
+#[tokio::test]
+async fn no_request_of_a_step_is_lost_when_an_earlier_one_is_sent_by_approval() {
+    let html = r##"<label><input type=checkbox onchange="post('/todos/4/mark', 'a'); post('/lists/2/save', 'b')">Milk</label>"##;
+    let (approver, asked) = approver(true);
+    let mut page = Page::with(Options { approver, ..Options::default() }, &format!("{POST}{html}")).await;
+    page.click("Milk").await;
+    assert_eq!((posts(&page.site), asked.lock().unwrap().len()), (vec!["a".into(), "b".into()], 2));
+    page.close().await;
+}

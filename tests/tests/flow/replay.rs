@@ -61,6 +61,16 @@ async fn a_dry_run_sends_nothing_and_its_approval_sends_only_what_it_showed() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_form_that_went_counts_as_sent_although_what_followed_it_was_stopped() {
+    let (site, workflow) = site().await;
+    site.page("/sent", "<form method=post action=OTHER_SITE/pay></form><script>document.forms[0].submit()</script>");
+    let preview = play(&workflow, "Oslo", Sending::DryRun, Options::default()).await.preview.unwrap();
+    let stopped = play(&workflow, "Oslo", Sending::Approved(preview.approval), Options::default()).await;
+    assert_eq!((stopped.report.ok, stopped.sent, stopped.preview), (false, true, None));
+    assert_eq!(bodies(&site), ["town=Oslo&phone="]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn an_approval_does_not_cover_a_later_sending_that_its_preview_left_out() {
     let (site, mut workflow) = site().await;
     site.page("/sent", "<form method=post action=/gone><button>Delete</button></form>");

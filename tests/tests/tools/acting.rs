@@ -110,10 +110,10 @@ async fn keys_drags_tabs_logs_and_scripts_work() {
     assert_has(&agent.ends(Standing::Blocked, "press", json!({"key": "Control+v"})).await, &["clipboard"]);
     assert_has(&act("drag", "Card", "Done").await, &["~ Dropped the card"]);
     assert_has(&act("drag", "Handle", "Rail").await, &["~ Slid"]);
-    assert_has(
-        &act("upload", "Photo", concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml")).await,
-        &["= \"Cargo.toml\""],
-    );
+    let photo = concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml");
+    // Trusting the site is not trusting the agent with this machine's files.
+    let question = agent.asks("act", json!({"action": "upload", "target": "Photo", "value": photo})).await;
+    assert_has(&agent.answer(&question, true, Standing::Ok).await, &["= \"Cargo.toml\""]);
     assert_has(&agent.click("Greet").await, &["[e textbox \"Your name?\"]"]);
     assert_has(&agent.ok("type", json!({"target": "Your name?", "text": "Ada", "submit": true})).await, &["Ada\n"]);
 

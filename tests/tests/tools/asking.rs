@@ -22,7 +22,7 @@ async fn no_tool_sends_what_the_user_has_not_approved() {
         ("evaluate", json!({"script": "document.forms[0].submit()"})),
     ] {
         let question = agent.asks(name, arguments).await;
-        assert_has(&agent.answer(&question, false, Standing::Blocked).await, &["was declined. Nothing was sent"]);
+        assert_has(&agent.answer(&question, false, Standing::Blocked).await, &["was declined. It was not sent"]);
     }
     let question = agent.asks("click", json!({"target": "Send"})).await;
     assert_eq!(
@@ -81,7 +81,7 @@ async fn without_a_host_to_ask_the_user_answers_and_helps_on_a_local_page() {
     agent.open(&NOTE.replace("hello", "<b>hello</b>")).await;
     let send = json!({"target": "Send"});
     agent.ends(Standing::NeedsApproval, "click", send.clone()).await;
-    assert_has(&agent.ends(Standing::Blocked, "wait", json!({"withdraw": true})).await, &["Nothing was sent"]);
+    assert_has(&agent.ends(Standing::Blocked, "wait", json!({"withdraw": true})).await, &["It was not sent"]);
 
     let waiting = agent.ends(Standing::NeedsApproval, "click", send).await;
     let link = agent.last_link();

@@ -17,7 +17,7 @@ impl Gate {
 }
 
 impl Outgoing {
-    fn may_write(&self) -> bool {
+    pub(super) fn may_write(&self) -> bool {
         let is_scripted = matches!(&*self.resource_type, "XHR" | "Fetch");
         !self.has_safe_method() && (self.is_document() || is_scripted && Message::of(self).purpose() != Purpose::Reads)
     }

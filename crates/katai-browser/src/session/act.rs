@@ -15,6 +15,7 @@ use crate::gate::{self, Forecast, Gesture, Grant, Scene};
 use crate::monitor::Stopped;
 use crate::outcome::{DialogKind, Effect, Obstacle, Outcome, Proposal, Unfit};
 use crate::secrets::Secrets;
+use crate::world::Look;
 
 /// Why an action goes no further.
 pub(super) enum Halt {
@@ -191,7 +192,8 @@ impl Session {
             Forecast::Needs(approval) => {
                 let may_open = self.link.state().gate.may_open(&approval.destination);
                 may_open.map_err(|refusal| Obstacle::Refused { url: approval.destination.clone(), refusal })?;
-                if !self.options.policy.trusts(&gate::origin(&approval.destination)) {
+                let is_guarded = self.options.guards_files && approval.risk == katai_core::policy::Risk::Upload;
+                if is_guarded || !self.options.policy.trusts(&gate::origin(&approval.destination)) {
                     self.ask(approval.clone()).await?;
                     // What was approved must still be what would be sent.
                     let (later, target) = self.find_again(&now, &target).await?;
@@ -210,7 +212,7 @@ impl Session {
 
     /// Reads the page again, and makes sure that the target is still the thing that was chosen.
     async fn find_again(&mut self, before: &Snapshot, chosen: &Element) -> Result<(Snapshot, Element), Halt> {
-        let now = self.read().await?;
+        let now = self.look(Look::Again).await?;
         let target = now.element(chosen.id).ok_or(Obstacle::Stale)?.clone();
         // A recycled row keeps its nodes. Where like-named controls go by their rows, the row is part of the target.
         let has_namesake = || before.elements.iter().any(|other| other.id != chosen.id && other.name == chosen.name);

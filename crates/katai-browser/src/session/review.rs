@@ -63,10 +63,16 @@ impl Session {
             }
             Some(Stopped::Unapproved { session, request }) => (session, request),
         };
-        for later in stopped.filter(|_| again == Again::Typed) {
+        let mut others = Vec::new();
+        for later in stopped {
             match later {
-                Stopped::Unapproved { request: later, .. } if later.endpoint() == request.endpoint() => request = later,
-                _ => {}
+                Stopped::Unapproved { request: later, .. } if later.endpoint() == request.endpoint() => {
+                    if again == Again::Typed {
+                        request = later;
+                    }
+                }
+                other @ Stopped::Unapproved { .. } => others.push(other),
+                Stopped::Refused { .. } => {}
             }
         }
         let approval = self.link.state().gate.approval_for(&request, |text| self.options.secrets.mask(text));
@@ -84,6 +90,8 @@ impl Session {
             self.link.browser(Some(&session), resend).await?;
         } else {
             self.frames.ensure(&request.frame_id, &session).await?.send(&request, body).await?;
+            // The step is not taken again, so whatever else it sent has yet to be asked about.
+            self.link.update(|state| drop(state.stopped.splice(..0, others)));
         }
         Ok(true)
     }

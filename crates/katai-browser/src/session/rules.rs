@@ -30,6 +30,11 @@ impl Session {
         self.options.policy = policy;
     }
 
+    /// Rises with each request that has gone with approval or trust, also in a step that is then stopped.
+    pub fn approved_writes(&self) -> usize {
+        self.link.state().gate.approved_writes
+    }
+
     /// What the gate would ask about before this action, going by the page alone.
     pub fn forecast(&self, page: &Snapshot, action: &Action) -> Option<Approval> {
         let target = page.element(action.target?)?;

@@ -266,9 +266,12 @@ impl<'a> Player<'a> {
             (Sending::Approved(_) | Sending::Gated, _) => self.rules.clone(),
         };
         (self.sent, self.notices) = (true, page.notices.clone());
+        let writes = self.agent.session().approved_writes();
         let taken = self.perform(action, 1.0, rules).await;
         match &taken {
             Ok(true) => (self.has_guessed, self.entered) = (false, Vec::new()),
+            // The form went, and what was stopped came after it.
+            Err(_) if self.agent.session().approved_writes() > writes => {}
             Ok(false) | Err(Ending::NeedsApproval(_) | Ending::Looping(_)) => self.sent = had_sent,
             Err(Ending::Obstructed(obstacle)) if matches!(**obstacle, Obstacle::Declined(_)) => self.sent = had_sent,
             Err(_) => {}

@@ -37,7 +37,7 @@ pub struct Setup {
     pub max_steps: Option<usize>,
     /// How long one call of `do` keeps taking steps, for a host with more or less patience than a minute.
     pub time_limit: Option<std::time::Duration>,
-    /// `file:` and `data:` addresses may be opened.
+    /// `file:` and `data:` addresses may be opened, and the policy may approve an upload.
     pub allow_files: bool,
     /// Each of its workflows is a tool too.
     pub library: Option<Arc<dyn Library>>,
@@ -85,6 +85,7 @@ struct Call {
 impl Worker {
     pub fn new(mut setup: Setup, user: User) -> Self {
         setup.options.approver = Some(user.approver());
+        setup.options.guards_files = !setup.allow_files;
         if let Browser::Launch(launch) = &mut setup.browser {
             launch.args.push("--enable-features=WebMCP".into());
         }

@@ -37,7 +37,7 @@ pub struct McpArgs {
     port: u16,
     #[command(flatten)]
     browser: ToolArgs,
-    /// Let the agent open files on this machine
+    /// Let the agent open files on this machine, and with --yes upload them unasked
     #[arg(long, help_heading = "Safety")]
     allow_files: bool,
 }
