@@ -28,4 +28,4 @@ pub use llm::{Llm, LlmError};
 pub use record::Recorder;
 pub use task::{DEFAULT_MAX_STEPS, Expect, Helper, Task, address};
 pub use truth::Doubt;
-pub use value::{DateOrder, Misfit};
+pub use value::{DateOrder, Misfit, number};

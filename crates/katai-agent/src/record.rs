@@ -36,13 +36,14 @@ struct Line<'a> {
 }
 
 impl Recorder {
-    /// An earlier recording is never overwritten: later ones go to `folder/2`, `folder/3` and so on.
+    /// Neither an earlier recording nor any other report is overwritten: later ones go to `folder/2`, `folder/3` and so on.
     pub fn create(folder: &Path) -> Result<Self, Error> {
         let mut place = folder.to_owned();
         let mut number = 1;
         let journal = loop {
             fs::create_dir_all(&place).map_err(unwritable(&place))?;
-            match File::create_new(place.join(JOURNAL)) {
+            let is_free = if place.join(REPORT).exists() { Err(io::ErrorKind::AlreadyExists.into()) } else { Ok(()) };
+            match is_free.and_then(|()| File::create_new(place.join(JOURNAL))) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
                 created => break created.map_err(unwritable(&place.join(JOURNAL)))?,
             }

@@ -1,7 +1,7 @@
 //! Puts a value from the goal into the form that its field takes, just before it is typed.
 
 mod date;
-mod number;
+pub mod number;
 mod time;
 
 use std::sync::LazyLock;

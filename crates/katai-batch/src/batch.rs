@@ -93,6 +93,9 @@ impl Batch {
         for browser in browsers {
             browser.close().await;
         }
+        if self.books.results.is_edited() {
+            self.edited = Some(self.place.set_aside()?);
+        }
         let published = publish(&mut self.rows, &mut self.books.journal, &self.place, |_, _| true);
         worked.and(published.map(|(_, tally)| self.books.tally = tally))
     }

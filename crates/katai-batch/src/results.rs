@@ -1,7 +1,7 @@
 //! The file that people read: each row as it was given, with how it ended.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -121,6 +121,11 @@ impl Results {
             }
         };
         written.map_err(Error::file(&self.path))
+    }
+
+    /// Whether the file at its path is no longer what has been written here.
+    pub fn is_edited(&mut self) -> bool {
+        self.path.metadata().is_ok_and(|file| self.file.stream_position().is_ok_and(|written| written != file.len()))
     }
 
     pub fn modified(&self) -> io::Result<SystemTime> {

@@ -69,15 +69,26 @@ impl Rows {
         let mut spool = BufWriter::new(tempfile::tempfile().map_err(Error::Spool)?);
         let (mut headings, mut secrets, mut count) = (IndexSet::new(), BTreeSet::new(), 0);
         let (mut namesakes, mut spooled) = (HashMap::<Key, u32>::new(), Ok(()));
+        let mut dotted = None;
         let keep = |number, cells: Cells| {
+            let known = headings.len();
             headings.extend(cells.keys().cloned());
             if headings.len() > MAX_COLUMNS {
                 return Err(Flaw::TooManyColumns);
             }
+            headings.iter().skip(known).try_for_each(|heading| check_spelling(&columns, &cells, heading))?;
             let mut values = values(&columns, &cells)?;
             let needed = work.check(&mut values);
             let cells = work.shown(cells);
             let needed = needed.map_err(|cause| Flaw::row(number, cells.values().map(String::as_str), cause))?;
+            if dotted.is_none()
+                && let Some(value) = work.dotted_number(&values)
+            {
+                let cause = format!(
+                    "among semicolons, “{value}” could be two numbers: write it with no dot, or end it with a 0"
+                );
+                dotted = Some(Flaw::row(number, cells.values().map(String::as_str), cause));
+            }
             let asked = work.identity(&values);
             let above = namesakes.entry(Key::of(&asked)).and_modify(|count| *count += 1).or_default();
             let key = Key::of(&(asked, *above));
@@ -88,7 +99,11 @@ impl Rows {
             }
             Ok(())
         };
-        let format = table::read(path, &columns, keep).map_err(|flaw| Error::Input { path: path.into(), flaw })?;
+        let format = table::read(path, &columns, keep);
+        // A spreadsheet saves with semicolons where the comma begins the decimals.
+        let format = format
+            .and_then(|format| dotted.filter(|_| format == Format::Csv { separator: b';' }).map_or(Ok(format), Err));
+        let format = format.map_err(|flaw| Error::Input { path: path.into(), flaw })?;
         let spool = spooled.and_then(|()| Ok(spool.into_inner()?)).map_err(Error::Spool)?;
         Ok(Self { spool, format, headings, count, secrets })
     }
@@ -99,6 +114,14 @@ impl Rows {
         let lines = BufReader::new(&self.spool).lines();
         Ok(lines.map(|line| line.and_then(|line| Ok(serde_json::from_str(&line)?)).map_err(Error::Spool)))
     }
+}
+
+/// A misspelt heading would let its column's default, or no expectation at all, stand in for what the file says.
+fn check_spelling(columns: &[Column], cells: &Cells, heading: &str) -> Result<(), Flaw> {
+    let is_missing = |column: &Column| !cells.keys().any(|heading| column.is_headed(heading));
+    let is_spare = !columns.iter().any(|column| column.is_headed(heading));
+    let meant = columns.iter().find(|column| is_spare && column.resembles(heading) && is_missing(column));
+    meant.map_or(Ok(()), |column| Err(Flaw::Misspelt { heading: heading.into(), name: column.name.clone() }))
 }
 
 fn values(columns: &[Column], cells: &Cells) -> Result<Values, Flaw> {

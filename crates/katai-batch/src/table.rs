@@ -63,6 +63,10 @@ pub enum Flaw {
     NoHeader { wanted: Vec<String>, begins: String },
     #[error("it has two columns for “{0}”")]
     SameColumn(String),
+    #[error(
+        "it has “{heading}” and no “{name}”: correct that heading, or if it is something else add an empty “{name}”"
+    )]
+    Misspelt { heading: String, name: String },
     #[error("{0}; each row must be one JSON object")]
     Json(serde_json::Error),
     #[error("row {number} (“{begins}”): {cause}")]
@@ -91,11 +95,21 @@ pub struct Column {
 impl Column {
     /// `First Name`, `first-name` and `firstName` all head `first_name`.
     pub fn is_headed(&self, heading: &str) -> bool {
-        fn letters(text: &str) -> impl Iterator<Item = char> {
-            text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
-        }
         letters(&self.name).eq(letters(heading))
     }
+
+    /// Whether a heading that no column has may be a slip for this one's.
+    pub fn resembles(&self, heading: &str) -> bool {
+        const LIKE: f64 = 0.7;
+        let [name, heading] = [&self.name, heading].map(|text| letters(text).collect::<String>());
+        heading.starts_with(&name)
+            || heading.ends_with(&name)
+            || strsim::normalized_damerau_levenshtein(&name, &heading) >= LIKE
+    }
+}
+
+fn letters(text: &str) -> impl Iterator<Item = char> {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
 }
 
 /// Fails once a row has taken its share of bytes, so that no parser holds more than that.

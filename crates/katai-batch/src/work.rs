@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use katai_agent::{Agent, Status, Task, address};
+use katai_agent::{Agent, DateOrder, Status, Task, address, number};
 use katai_browser::{Options, Policy, Secrets, Session};
 use katai_engine::{Engine, Remote};
-use katai_flow::{Arguments, Run, Store, Workflow};
-use serde_json::{Value, json};
+use katai_flow::{Arguments, ParameterKind, Run, Store, Workflow};
+use serde_json::{Map, Value, json};
 
 use crate::outcome::Outcome;
 use crate::rows::{Row, Rows, Values};
@@ -22,6 +22,8 @@ pub struct Work {
     start: Option<String>,
     /// Without one, each row is a goal.
     flow: Option<Flow>,
+    /// How the file writes 01/02/2031. It may come from another country than this machine, so nothing else can say.
+    pub dates: Option<DateOrder>,
 }
 
 struct Flow {
@@ -50,7 +52,7 @@ impl Means {
 
 impl Work {
     pub fn goals(start: Option<String>) -> Self {
-        Self { start, flow: None }
+        Self { start, flow: None, dates: None }
     }
 
     pub fn workflow(store: Store, id: &str, start: Option<String>) -> Result<Self, crate::Error> {
@@ -58,7 +60,7 @@ impl Work {
         if workflow.parameters.is_empty() {
             return Err(crate::Error::NoParameters(workflow.id()));
         }
-        Ok(Self { start, flow: Some(Flow { latest: Mutex::new(workflow.into()), store }) })
+        Ok(Self { start, flow: Some(Flow { latest: Mutex::new(workflow.into()), store }), dates: None })
     }
 
     fn latest(&self) -> Option<Arc<Workflow>> {
@@ -82,9 +84,9 @@ impl Work {
     }
 
     /// Refuses a row that could not be started, and spells its address out. Returns the names of its secrets.
-    pub(crate) fn check(&self, values: &mut Values) -> Result<Vec<String>, Box<dyn std::error::Error>> {
+    pub(crate) fn check(&self, values: &mut Values) -> Result<Vec<String>, BeforeAnyStep> {
         if let Some(workflow) = self.latest() {
-            bind(&workflow, values)?;
+            self.bind(&workflow, values)?;
         } else {
             Task::new(value(values, GOAL))?;
             let url = values.get(URL).or(self.start.as_ref()).ok_or("it has no url: give it one, or pass --url")?;
@@ -93,8 +95,39 @@ impl Work {
         Ok(Secrets::names(&self.secrets(values)).map(Into::into).collect())
     }
 
+    fn bind(&self, workflow: &Workflow, values: &Values) -> Result<Arguments, BeforeAnyStep> {
+        let mut given = Map::new();
+        for (name, value) in values {
+            let is_date = workflow.parameters[name].kind == ParameterKind::Date;
+            let date = is_date.then(|| self.dates.unwrap_or_default().spell_out(value)).flatten();
+            if date.is_some() && self.dates.is_none() {
+                return Err(format!("“{value}” could be two dates: pass --dates day-first or month-first").into());
+            }
+            given.insert(name.clone(), date.unwrap_or_else(|| value.clone()).into());
+        }
+        Ok(workflow.bind(&given)?)
+    }
+
+    /// A row's values as they will be used, with its dates and numbers read and its defaults added.
+    pub fn understood(&self, values: Values) -> Value {
+        match self.latest().and_then(|workflow| self.bind(&workflow, &values).ok()) {
+            Some(arguments) => json!(arguments),
+            None => json!(self.shown(values)),
+        }
+    }
+
+    /// A number such as 1.234, which is over a thousand where the comma begins the decimals.
+    pub(crate) fn dotted_number<'a>(&self, values: &'a Values) -> Option<&'a String> {
+        let workflow = self.latest()?;
+        let numbers = values.iter().filter(|(name, _)| workflow.parameters[*name].kind == ParameterKind::Number);
+        numbers.map(|(_, value)| value).find(|value| number::may_be_grouped(value, '.'))
+    }
+
     /// Cells or values for output: a password that a goal spells out is masked, as it is everywhere else.
-    pub fn shown<T: IntoIterator<Item = (String, String)> + FromIterator<(String, String)>>(&self, cells: T) -> T {
+    pub(crate) fn shown<T: IntoIterator<Item = (String, String)> + FromIterator<(String, String)>>(
+        &self,
+        cells: T,
+    ) -> T {
         let goal = Column { name: GOAL.into(), required: true };
         let shown = |(heading, cell): (String, String)| {
             let task = (self.flow.is_none() && goal.is_headed(&heading)).then(|| Task::new(&cell).ok()).flatten();
@@ -131,16 +164,16 @@ impl Work {
         values: &Values,
         means: &Means,
     ) -> Result<Outcome, BeforeAnyStep> {
-        let (arguments, date_order) = (bind(&workflow, values)?, (means.task)(&workflow.name)?.date_order);
+        let (arguments, date_order) = (self.bind(&workflow, values)?, (means.task)(&workflow.name)?.date_order);
         let (start, engine) = (self.start.clone(), Some(means.engine.clone()));
         let (session, mut outcome) =
-            Run { start, engine, date_order, ..Run::new(workflow, arguments) }.play(session).await;
+            Run { start, engine, date_order, ..Run::new(workflow.clone(), arguments) }.play(session).await;
         if let Some(session) = session {
             session.close().await;
         }
         if let Some(repaired) = outcome.repaired.take() {
             // Where the store is read-only, the next batch makes the same repair.
-            flow.store.save(&repaired).ok();
+            flow.store.save_repair(&workflow, &repaired).ok();
             *flow.latest.lock().unwrap_or_else(PoisonError::into_inner) = repaired.into();
         }
         let got_nowhere =
@@ -173,8 +206,4 @@ fn only_lacked_approval(status: Status, policy: &Policy) -> bool {
 
 fn value<'a>(values: &'a Values, name: &str) -> &'a str {
     values.get(name).map_or("", String::as_str)
-}
-
-fn bind(workflow: &Workflow, values: &Values) -> katai_flow::Result<Arguments> {
-    workflow.bind(&values.iter().map(|(name, value)| (name.clone(), json!(value))).collect())
 }

@@ -97,7 +97,10 @@ impl ParameterKind {
             Self::Text => Ok(text.into()),
             // An optional field is left empty.
             _ if trimmed.is_empty() => Ok(String::new()),
-            Self::Number if !trimmed.parse().is_ok_and(f64::is_finite) => Err("a number, such as 12.5"),
+            Self::Number if !trimmed.parse().is_ok_and(f64::is_finite) => {
+                katai_agent::number::exact(trimmed).ok_or("a number that reads one way, such as 1234 or 12.5")
+            }
+            Self::Date if !katai_agent::DateOrder::default().can_read(trimmed) => Err("a date, such as 2031-04-23"),
             Self::Email if !trimmed.contains('@') => Err("an email address"),
             Self::Url if url::Url::parse(trimmed).is_err() => Err("a whole address, such as https://example.org"),
             _ => Ok(trimmed.into()),

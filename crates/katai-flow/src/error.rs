@@ -36,6 +36,8 @@ pub enum Error {
     MissingArguments(String),
     #[error("“{name}” takes {takes}")]
     BadArgument { name: String, takes: &'static str },
+    #[error("the workflow was changed while it ran")]
+    Changed,
     #[error("nothing was done that could be repeated")]
     NothingShown,
     #[error("the demonstrations do not show the same task: {0}")]

@@ -23,10 +23,11 @@ impl Library for Store {
         let (start, secrets) = (workflow.start.fill_address(&arguments), workflow.secrets());
         let play = |session, Stage { engine, date_order, helper, events, stop }| {
             let run = Run { engine: Some(engine), date_order, helper, events, ..Run::new(workflow, arguments) };
+            let played = run.workflow.clone();
             Box::pin(async move {
                 let (session, outcome) = run.play_until(session, stop).await;
                 let mut notes: Vec<_> = outcome.repairs.iter().map(|repair| format!("repaired {repair}")).collect();
-                let unsaved = outcome.repaired.and_then(|repaired| store.save(&repaired).err());
+                let unsaved = outcome.repaired.and_then(|repaired| store.save_repair(&played, &repaired).err());
                 notes.extend(unsaved.map(|error| format!("the repair was not kept: {error}")));
                 (session, Played { report: outcome.report, sent: outcome.sent, notes, read: outcome.read })
             }) as _
@@ -62,6 +63,9 @@ impl Library for Store {
             recording.start = start.unwrap_or(recording.start);
             let taught = self.teach(name, Demonstration::of(&recording), false)?;
             taught.dropped.iter().for_each(|step| tell(format!("dropped, as it was not done every time: {step}")));
+            if let Some(copy) = &taught.edited {
+                tell(format!("the workflow had been edited or repaired: that version is in {}", copy.display()));
+            }
             let parameters: Vec<_> = taught.workflow.parameters.keys().cloned().collect();
             let takes = if parameters.is_empty() { "no values".into() } else { parameters.join(", ") };
             let more = match taught.demonstrations {

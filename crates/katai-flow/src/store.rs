@@ -54,6 +54,11 @@ impl Store {
         write(&path, json.as_bytes()).map(|()| path)
     }
 
+    /// A run can outlast an edit, a new lesson or a removal, and must not undo it.
+    pub fn save_repair(&self, played: &Workflow, repaired: &Workflow) -> Result<PathBuf> {
+        if self.load(&played.id())? == *played { self.save(repaired) } else { Err(Error::Changed) }
+    }
+
     /// The workflows that are no site's verbs, by name. A broken file is an error in its place.
     pub fn list(&self) -> Result<Vec<Result<Workflow>>> {
         workflows_in(&self.folder)
@@ -156,6 +161,7 @@ fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         std::fs::create_dir_all(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(bytes)?;
+        file.as_file().sync_all()?;
         file.persist(path).map(drop).map_err(|error| error.error)
     };
     write().map_err(Error::io(path))

@@ -73,7 +73,7 @@ impl Workflows {
     }
 
     async fn play(&self, run: Run) -> Outcome {
-        let call = (run.workflow.id(), run.arguments.clone());
+        let (played, call) = (run.workflow.clone(), (run.workflow.id(), run.arguments.clone()));
         let secrets = self.options.secrets.only(&run.workflow.secrets());
         let session = match self.browser.open(Options { secrets, ..self.options.clone() }).await {
             Ok(session) => session,
@@ -85,7 +85,7 @@ impl Workflows {
         }
         if let Some(repaired) = &outcome.repaired {
             // Where the store is read-only, the next run makes the same repair.
-            self.store.save(repaired).ok();
+            self.store.save_repair(&played, repaired).ok();
         }
         if let Some(preview) = &mut outcome.preview {
             let key = Key::random();

@@ -117,7 +117,9 @@ impl Site {
         self.answer.set("title", outcome.report.title);
         self.answer.set("url", outcome.report.url);
         self.answer.fields.extend(outcome.read.map(|read| ("read".into(), read)));
-        outcome.repaired.map_or(Ok(()), |repaired| Ok(self.store.save(&repaired).map(drop)?))
+        // The run has succeeded, and must not be repeated for want of a file.
+        outcome.repaired.and_then(|repaired| self.store.save_repair(&workflow, &repaired).ok());
+        Ok(())
     }
 }
 

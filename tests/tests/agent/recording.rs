@@ -38,6 +38,8 @@ fn an_earlier_recording_is_kept() {
     let folder = tempfile::tempdir().unwrap();
     let reports = [(); 3].map(|()| Recorder::create(folder.path()).unwrap().report_path());
     assert_eq!(reports, ["report.html", "2/report.html", "3/report.html"].map(|file| folder.path().join(file)));
+    fs::remove_file(folder.path().join("journal.jsonl")).unwrap();
+    assert_eq!(Recorder::create(folder.path()).unwrap().report_path(), folder.path().join("4/report.html"));
 }
 
 #[cfg(target_os = "linux")]

@@ -142,3 +142,30 @@ async fn a_row_that_sent_something_before_it_needed_approval_is_not_run_again() 
         assert_eq!((&summary["statuses"], posts(&site)), (&json!({"needs_approval": 1}), vec!["message=once".into()]));
     }
 }
+
+#[test]
+fn a_heading_a_date_or_a_number_that_could_be_misread_stops_the_batch_before_any_row() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut workflow = contact_workflow("https://shop.example/");
+    workflow["parameters"]["due"] = json!({"type": "date", "default": "2031-01-01"});
+    workflow["parameters"]["price"] = json!({"type": "number", "default": "1"});
+    store(folder.path(), &workflow);
+    for (rows, options, code, told) in [
+        ("message,Pirce\na,2", &[][..], 2, "it has “Pirce” and no “price”"),
+        ("message,Due date\na,2031-02-01", &[], 2, "it has “Due date” and no “due”"),
+        ("message,Due date,due\na,soon,", &[], 0, r#""due":"2031-01-01""#),
+        ("message,due\na,25/02/2031\nb,01/02/2031", &[], 2, "row 2 (“b, 01/02/2031”): “01/02/2031” could be two dates"),
+        ("message,due\na,01/02/2031", &["--dates=day-first"], 0, r#""due":"2031-02-01""#),
+        ("message,due\na,47880", &[], 2, "“due” takes a date"),
+        ("message;price\na;1.234", &[], 2, "“1.234” could be two numbers"),
+        ("message,price\na,\"1,234\"", &[], 2, "a number that reads one way"),
+        ("message;price\na;1.234,5 €", &[], 0, r#""price":"1234.5""#),
+        ("message,price\na,1.234", &[], 0, r#""price":"1.234""#),
+        ("message,price\na,\"-$1,234.50\"", &[], 0, r#""price":"-1234.50""#),
+    ] {
+        let args = [&["batch", "tasks.csv", "--flow=write", "--list"], options].concat();
+        let run = Katai::new(&args).env("KATAI_HOME", folder.path()).file("tasks.csv", rows).finish();
+        let output = format!("{}{}", run.stdout, run.stderr);
+        assert!(run.status.code() == Some(code) && output.contains(told), "{rows}: {output}");
+    }
+}

@@ -33,6 +33,22 @@ pub enum DateOrder {
 }
 
 impl DateOrder {
+    /// A date that could be read in two ways, as this order reads it and in a form that cannot be misread.
+    pub fn spell_out(self, text: &str) -> Option<String> {
+        let (reading, time) = self.read(text)?;
+        let date = reading.ambiguous.then_some(reading.date)?;
+        Some(time.map_or_else(|| date.to_string(), |time| format!("{date} {}", super::time::iso(time))))
+    }
+
+    pub fn can_read(self, text: &str) -> bool {
+        self.read(text).is_some()
+    }
+
+    fn read(self, text: &str) -> Option<(Reading, Option<jiff::civil::Time>)> {
+        let (time, rest) = super::time::split(text);
+        Some((read(&rest, Calendar { today: jiff::ZonedDateTime::now().date(), order: self })?, time))
+    }
+
     /// The order of a POSIX locale such as `en_GB.UTF-8`. One with no country has Chrome's own default, month first.
     pub fn of_locale(locale: &str) -> Self {
         match locale.split(['_', '.', '@']).nth(1).filter(|_| locale.contains('_')) {

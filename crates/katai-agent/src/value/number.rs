@@ -53,6 +53,20 @@ pub fn read(text: &str) -> Option<String> {
     }
 }
 
+/// The same for a text that is only a number, and that reads the same with either decimal mark.
+pub fn exact(text: &str) -> Option<String> {
+    static PLAIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^[-+−\p{Sc}\s]*[0-9][0-9.,'’\s]*\p{Sc}?$").unwrap());
+    read(text).filter(|_| PLAIN.is_match(text) && !may_be_grouped(text, ','))
+}
+
+/// Whether `mark` could group thousands in it or begin its decimals, as in 1,234.
+pub fn may_be_grouped(text: &str, mark: char) -> bool {
+    let are_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    text.trim_matches(|c: char| !c.is_ascii_digit()).split_once(mark).is_some_and(|(whole, rest)| {
+        whole.len() <= 3 && !whole.starts_with('0') && rest.len() == 3 && are_digits(whole) && are_digits(rest)
+    })
+}
+
 fn ungrouped(figures: &str) -> Option<String> {
     let is_mark = |c: char| !c.is_ascii_digit();
     let (whole, fraction) =

@@ -83,7 +83,10 @@ fn find_header(head: &[u8], columns: &[Column]) -> Result<(u8, usize), Flaw> {
 
 /// Without the spaces around cells, or empty cells at the end. A cell's own lines end alike on every system.
 fn tidy(record: &StringRecord) -> Vec<String> {
-    let mut cells: Vec<_> = record.iter().map(|cell| cell.trim().replace("\r\n", "\n").replace('\r', "\n")).collect();
+    let mut cells: Vec<_> = record
+        .iter()
+        .map(|cell| cell.trim_end_matches('\0').trim().replace("\r\n", "\n").replace('\r', "\n"))
+        .collect();
     while cells.pop_if(|cell| cell.is_empty()).is_some() {}
     cells
 }

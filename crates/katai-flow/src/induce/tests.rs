@@ -30,6 +30,9 @@ fn teaching_again_keeps_a_copy_of_a_workflow_that_was_edited() {
     workflow.check.shows.push("Welcome".into());
     store.save(&workflow).unwrap();
     assert_eq!(Workflow::read_file(&teach("Cy").edited.unwrap()).unwrap(), workflow);
+    assert!(matches!(store.save_repair(&workflow, &workflow), Err(crate::Error::Changed)));
+    store.save_repair(&store.load("add").unwrap(), &workflow).unwrap();
+    assert_eq!(store.load("add").unwrap(), workflow);
 }
 
 #[test]

@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
 use katai::browser::{Browser, Options, Tab};
-use katai::{Status, address};
+use katai::{DateOrder, Status, address};
 use katai_batch::{Batch, Means, News, Place, Rows, Setup, Shard, Standing, Tally, Work};
 use katai_flow::Store;
 use serde_json::json;
@@ -38,6 +39,9 @@ pub struct BatchArgs {
     /// Where to start: for goals with no url, or in place of the workflow's own start
     #[arg(long, value_name = "URL")]
     url: Option<String>,
+    /// How the file writes a date such as 01/02/2031
+    #[arg(long, value_name = "ORDER", requires = "flow", value_parser = date_order())]
+    dates: Option<DateOrder>,
     /// How many rows to run at once in each browser
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..=256))]
     parallel: u16,
@@ -69,6 +73,11 @@ pub struct BatchArgs {
     decider: DeciderArgs,
 }
 
+fn date_order() -> impl TypedValueParser<Value = DateOrder> {
+    let order = |name: String| if name == "day-first" { DateOrder::DayFirst } else { DateOrder::MonthFirst };
+    PossibleValuesParser::new(["day-first", "month-first"]).map(order)
+}
+
 impl From<katai_batch::Error> for Failure {
     fn from(error: katai_batch::Error) -> Self {
         if error.is_bad_input() { Self::usage(error) } else { Self::fault(error) }
@@ -86,10 +95,11 @@ pub async fn command(args: Box<BatchArgs>) -> Result<ExitCode, Failure> {
 async fn carry_out(args: &BatchArgs) -> Result<ExitCode, Failure> {
     let (started, settings) = (Instant::now(), Settings::load()?);
     let start = args.url.as_deref().map(address).transpose()?;
-    let work = match &args.flow {
+    let mut work = match &args.flow {
         Some(id) => Work::workflow(Store::in_home(&settings.home()?), id, start)?,
         None => Work::goals(start),
     };
+    work.dates = args.dates;
     let shard = args.shard.unwrap_or(Shard::WHOLE);
     let mut rows = Rows::read(&args.tasks, &work, shard)?;
     for name in work.defaulted(&rows) {
@@ -98,16 +108,14 @@ async fn carry_out(args: &BatchArgs) -> Result<ExitCode, Failure> {
     if args.list {
         for row in rows.iter()? {
             let row = row?;
-            terminal::print(json!({"row": row.number, "values": work.shown(row.values)}))?;
+            terminal::print(json!({"row": row.number, "values": work.understood(row.values)}))?;
         }
         return Ok(ExitCode::SUCCESS);
     }
     let secrets: String = rows.secrets.iter().map(|name| format!("{{{{{name}}}}}")).collect();
     let place = Place::new(&args.tasks, args.out.as_deref(), shard)?;
     let mut batch = Batch::open(rows, place.clone(), args.retry.clone())?;
-    if let Some(copy) = &batch.edited {
-        terminal::warn(&format!("the results had been edited: that version is in {}", copy.display()));
-    }
+    tell_of_edits(&mut batch);
     let Tally { rows, left, .. } = *batch.tally();
     if left < rows {
         terminal::say(&format!("{} of {rows} rows have their results in {}", rows - left, place.journal.display()));
@@ -119,6 +127,7 @@ async fn carry_out(args: &BatchArgs) -> Result<ExitCode, Failure> {
         let bar = progress_bar(batch.tally());
         fault = batch.run(setup, stops(bar.clone())?, |news| show(&bar, news)).await.err();
         bar.finish_and_clear();
+        tell_of_edits(&mut batch);
     }
 
     let tally = batch.tally();
@@ -161,6 +170,12 @@ async fn setup(args: &BatchArgs, settings: &Settings, work: Work, secrets: &str)
     let options = Options { secrets: prompt::secrets(secrets, settings)?, ..settings.options(&args.policy)? };
     let means = Means { task: Box::new(settings.tasks()?), engine: run::load(engine).await?, decider, options };
     Ok(Setup { work, means, browsers, parallel: args.parallel.into() })
+}
+
+fn tell_of_edits(batch: &mut Batch) {
+    if let Some(copy) = batch.edited.take() {
+        terminal::warn(&format!("the results had been edited: that version is in {}", copy.display()));
+    }
 }
 
 /// Counts the signals.

@@ -289,6 +289,7 @@ async fn play(args: &RunArgs) -> Result<Outcome, Failure> {
             return Err(failure);
         }
     };
+    let played = run.workflow.clone();
     let (session, mut outcome) = run.play_until(session, interrupted).await;
     if let Some(session) = session {
         session.close().await;
@@ -297,7 +298,7 @@ async fn play(args: &RunArgs) -> Result<Outcome, Failure> {
     outcome.repairs.iter().for_each(|repair| terminal::warn(&format!("repaired {repair}")));
     if let Some(repaired) = outcome.repaired.as_ref().filter(|_| !is_file(&args.name) && !args.har.is_replay()) {
         // The run has succeeded, and must not be repeated for want of a file.
-        match store(&settings)?.save(repaired) {
+        match store(&settings)?.save_repair(&played, repaired) {
             Ok(path) => terminal::say(&format!("The check passed, so the repair is kept in {}", path.display())),
             Err(error) => terminal::warn(&format!("the repair was not kept: {error}")),
         }

@@ -166,6 +166,7 @@ fn replace(file: &Path, content: &str) -> std::io::Result<()> {
     std::fs::create_dir_all(folder)?;
     let mut draft = tempfile::NamedTempFile::new_in(folder)?;
     draft.write_all(content.as_bytes())?;
+    draft.as_file().sync_all()?;
     if let Ok(earlier) = file.metadata() {
         draft.as_file().set_permissions(earlier.permissions())?;
     }
