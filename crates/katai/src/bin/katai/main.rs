@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod detach;
 mod env_file;
+mod examples;
 mod failure;
 mod har;
 mod prompt;
@@ -14,7 +15,7 @@ mod terminal;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use katai::Report;
 
 use crate::args::{Cli, Command};
@@ -25,11 +26,18 @@ use crate::failure::Failure;
 use crate::settings::Settings;
 
 fn main() -> ExitCode {
+    // Mesa's layer for choosing a GPU looks for a desktop, and where there is none prints errors when GPUs are probed.
+    let is_unset = |name| std::env::var_os(name).is_none();
+    if cfg!(target_os = "linux") && ["XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT", "DRI_PRIME"].into_iter().all(is_unset)
+    {
+        // SAFETY: no other thread has started.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
     if katai_host::is_summoned() {
         return finish(extension::host());
     }
     let line = site::spelt_out(std::env::args_os().collect());
-    match Cli::try_parse_from(&line) {
+    match examples::added().try_get_matches_from(&line).and_then(|given| Cli::from_arg_matches(&given)) {
         Ok(cli) => finish(dispatch(cli.command)),
         Err(error) => refuse(&error, &line),
     }
