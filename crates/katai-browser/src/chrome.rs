@@ -187,6 +187,9 @@ impl Chrome {
     }
 
     fn failed(&self, reason: String) -> Error {
+        if lacks_sandbox(&reason) {
+            return Error::NoSandbox(self.executable.clone());
+        }
         Error::Launch { executable: self.executable.clone(), reason }
     }
 
@@ -268,18 +271,25 @@ fn read_address(stderr: std::process::ChildStderr) -> Announcement {
         let mut last_words = VecDeque::from(["it exited".to_owned()]);
         let address = (&mut stderr).lines().map_while(Result::ok).find_map(|line| {
             if let Some(address) = line.strip_prefix("DevTools listening on ") {
-                return Some(address.trim().to_owned());
+                return Some(Ok(address.trim().to_owned()));
             }
-
+            // A stack trace may follow it.
+            if lacks_sandbox(&line) {
+                return Some(Err(line));
+            }
             last_words.push_back(line);
             last_words.drain(..last_words.len().saturating_sub(3));
             None
         });
-        sender.send(address.ok_or_else(|| Vec::from(last_words).join("; "))).ok();
+        sender.send(address.unwrap_or_else(|| Err(Vec::from(last_words).join("; ")))).ok();
         // Chrome would block on a full pipe.
         std::io::copy(&mut stderr, &mut std::io::sink()).ok();
     });
     receiver
+}
+
+fn lacks_sandbox(words: &str) -> bool {
+    ["No usable sandbox", "SUID sandbox helper", "Failed to move to new namespace"].iter().any(|it| words.contains(it))
 }
 
 /// Windows ends a job's processes when its last handle closes, which it does even if this process is killed.

@@ -12,6 +12,12 @@ pub enum Error {
     ChromeNotFound,
     #[error("could not start {}: {reason}", executable.display())]
     Launch { executable: PathBuf, reason: String },
+    #[error(
+        "{} cannot set up its sandbox here: install the package chromium-sandbox, or allow user namespaces, which \
+         containers and Ubuntu forbid by default",
+        .0.display()
+    )]
+    NoSandbox(PathBuf),
     #[error("\"{0}\" cannot name a profile: use letters, digits, - and _")]
     ProfileName(String),
     #[error("the profile in {} is in use by another run", .0.display())]

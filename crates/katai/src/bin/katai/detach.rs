@@ -3,14 +3,29 @@
 use std::io;
 use std::process::Command;
 
-/// It is out of reach of this terminal's Ctrl-C.
+/// It is out of reach of this terminal's Ctrl-C, and keeps none of the caller's files open.
 pub fn katai() -> io::Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
     #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    unix::detach(&mut command);
     #[cfg(windows)]
     windows::detach(&mut command);
     Ok(command)
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::os::unix::process::CommandExt;
+
+    /// A child inherits what the shell left open, such as the pipe of `>(tee log)` or the lock of `flock`.
+    pub fn detach(command: &mut std::process::Command) {
+        command.process_group(0);
+        let open = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+        for descriptor in open.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(|&it| it > 2) {
+            // SAFETY: it only sets a flag, and fails harmlessly on a descriptor that has closed meanwhile.
+            unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+        }
+    }
 }
 
 #[cfg(windows)]

@@ -19,6 +19,7 @@ const INSTALL_CHROME: &str = if cfg!(target_os = "macos") {
 } else {
     "install your distribution's chromium package, as with `sudo apt-get install chromium`"
 };
+const ALLOW_SANDBOX: &str = "`sudo apt-get install chromium-sandbox`; for a container, see docs/install.md";
 const FIX_SETTING: &str = "correct or remove that setting";
 
 struct Ailment {
@@ -71,7 +72,10 @@ async fn check_chrome(settings: &Settings) -> Finding {
     }
     let launch = settings.launch(&WindowArgs { headless: true, profile: None }).map_err(fix(FIX_SETTING))?;
     let executable = launch.executable.clone().map_or_else(find_chrome, Ok).map_err(fix(INSTALL_CHROME))?;
-    try_out(&Browser::Launch(launch)).await.map_err(fix("set KATAI_CHROME to a current Chrome, Chromium or Edge"))?;
+    try_out(&Browser::Launch(launch)).await.map_err(|error| match error {
+        browser::Error::NoSandbox(_) => fix(ALLOW_SANDBOX)(error),
+        _ => fix("set KATAI_CHROME to a current Chrome, Chromium or Edge")(error),
+    })?;
     Ok(format!("{} starts, and Katai can read its pages", executable.display()))
 }
 
