@@ -11,8 +11,8 @@ use serde_json::Value;
 use crate::shell::{Run, cargo, command, files_under, root, target_dir};
 
 const PAPERS: [&str; 5] = ["README.md", "CHANGELOG.md", "SECURITY.md", "LICENSE", "NOTICE"];
-/// The README links to these, and its commands run on them.
-const FOLDERS: [&str; 2] = ["docs", "examples"];
+/// The README and the docs link to these, and their commands run on them.
+const FOLDERS: [&str; 3] = ["docs", "examples", "deploy"];
 /// Each shell, and the name by which it looks for a program's completions.
 const COMPLETIONS: [(&str, &str); 4] =
     [("bash", "katai.bash"), ("zsh", "_katai"), ("fish", "katai.fish"), ("powershell", "_katai.ps1")];
@@ -38,6 +38,8 @@ pub fn run(Args { cuda }: Args) -> Result<()> {
     let name = format!("katai-{}-{OS}-{ARCH}{}", env!("CARGO_PKG_VERSION"), if cuda { "-cuda" } else { "" });
     let out = target_dir().join("archives");
     let folder = out.join(&name);
+    // What a failed attempt left would be packed too.
+    fs::remove_dir_all(&folder).ok();
     copy(&built, &folder.join("katai").with_extension(EXE_EXTENSION))?;
     let listed = FOLDERS.into_iter().map(files_under).collect::<Result<Vec<_>>>()?.concat();
     for file in PAPERS.map(Into::into).iter().chain(&listed) {
