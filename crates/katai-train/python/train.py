@@ -26,6 +26,8 @@ BATCHES_A_REPORT = 400
 # A part of a batch that fits the processor's cache.
 CHUNK = 32
 LEAST_LOSS = 0.03
+# Of the pseudo-spherical score: 0 would be the log score, and 0.5 the spherical.
+ROBUSTNESS = 0.3
 
 
 def read(shard: Path, device: torch.device) -> Iterator[Batch]:
@@ -73,7 +75,11 @@ def score(model: Model, batch: Batch) -> Tensor:
 
 
 def loss(scores: Tensor) -> Tensor:
-    return scores[:, 0] + 0.5 * scores[:, 2]
+    """The actions' score is bounded, so goals that nobody could follow take less of a small model.
+
+    It is proper for the logits times 1 - ROBUSTNESS, a factor that calibrate.py folds in with the temperature.
+    """
+    return -torch.expm1(-ROBUSTNESS * scores[:, 0]) / ROBUSTNESS + 0.5 * scores[:, 2]
 
 
 def learn(model: Model, batch: Batch) -> Tensor:

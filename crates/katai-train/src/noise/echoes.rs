@@ -42,7 +42,7 @@ impl Echoes {
     }
 
     pub(super) fn scatter(&self, episode: &mut Episode, rng: &mut Rng) {
-        let (dice, most) = (Dice(rng.u64(..)), *pick(rng, &[3, 6, 12, 18]));
+        let (dice, most) = (Dice(rng.u64(..)), *pick(rng, &[2, 4, 7, 12]));
         let (in_rows, in_addresses) = (rng.bool(), rng.f32() < 0.3);
         for turn in &mut episode.turns {
             let page = &mut turn.snapshot;
