@@ -152,6 +152,7 @@ impl Agent {
             steps: self.steps,
             elapsed_ms: self.started.elapsed().as_millis() as u64,
             reason: (status != Status::Done).then_some(reason),
+            notes: self.task.events.take_notes(),
         });
         (self.session, report)
     }

@@ -140,6 +140,9 @@ pub struct Report {
     pub elapsed_ms: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// What qualifies the result: how a value with two readings was read, or that the LLM failed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 impl Report {
@@ -153,6 +156,7 @@ impl Report {
             steps: Vec::new(),
             elapsed_ms: 0,
             reason: Some(reason.to_string()),
+            notes: Vec::new(),
         }
     }
 }

@@ -123,7 +123,11 @@ impl<F: FnMut(&Event) + Send> Listener for F {
 
 /// A run's listeners. Clones share them.
 #[derive(Clone, Default)]
-pub struct Events(Arc<Mutex<Vec<Box<dyn Listener>>>>);
+pub struct Events {
+    listeners: Arc<Mutex<Vec<Box<dyn Listener>>>>,
+    /// The notes that belong in the report, for whoever reads nothing else.
+    notes: Arc<Mutex<Vec<String>>>,
+}
 
 impl Events {
     pub fn subscribe(&self, listener: impl Listener + 'static) {
@@ -148,7 +152,15 @@ impl Events {
     }
 
     pub(crate) fn note(&self, note: Note) -> Result<(), Error> {
-        self.emit(&Event::Noted { message: note.to_string(), note: &note })
+        let message = note.to_string();
+        if matches!(note, Note::Assumed(_) | Note::LlmFailed(_)) && !locked(&self.notes).contains(&message) {
+            locked(&self.notes).push(message.clone());
+        }
+        self.emit(&Event::Noted { message, note: &note })
+    }
+
+    pub(crate) fn take_notes(&self) -> Vec<String> {
+        std::mem::take(&mut *locked(&self.notes))
     }
 
     pub(crate) fn want_screenshots(&self) -> bool {
@@ -156,8 +168,12 @@ impl Events {
     }
 
     fn listeners(&self) -> MutexGuard<'_, Vec<Box<dyn Listener>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.listeners)
     }
+}
+
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) fn target<'a>(page: &'a Snapshot, action: &Action) -> Option<&'a Element> {

@@ -42,7 +42,9 @@ pub fn fit(text: &str, field: &Element, calendar: Calendar) -> Result<Fitted, Mi
     let date = || date::read(&rest, calendar);
     let (fitted, takes) = match field.input {
         InputKind::Date => (date().map(|date| written(text, date, date.date.to_string())), "a date"),
-        InputKind::Month => (date::read_month(&rest, calendar).map(|month| iso_month(month).into()), "a month"),
+        InputKind::Month => {
+            (date::read_month(&rest, calendar).map(|month| written(text, month, iso_month(month.date))), "a month")
+        }
         InputKind::Time => (time.or_else(|| time::bare(text)).map(|time| time::iso(time).into()), "a time"),
         InputKind::DateTime => {
             let both = date().zip(time);
@@ -51,7 +53,7 @@ pub fn fit(text: &str, field: &Element, calendar: Calendar) -> Result<Fitted, Mi
                 "a date and time",
             )
         }
-        InputKind::Number | InputKind::Range => (number::read(text).map(Fitted::from), "a number"),
+        InputKind::Number | InputKind::Range => (number::read(text).map(|number| counted(text, number)), "a number"),
         InputKind::Text | InputKind::Tel => {
             return Ok(by_placeholder(text, field, calendar).unwrap_or_else(|| text.to_owned().into()));
         }
@@ -74,16 +76,27 @@ fn by_placeholder(text: &str, field: &Element, calendar: Calendar) -> Option<Fit
     };
     // Whoever writes 01/02/2031 for a dd/mm/yyyy field means what the field means.
     let calendar = Calendar { order: pattern.order().unwrap_or(calendar.order), ..calendar };
-    let date = if pattern.has_day() { date::read(&rest, calendar)?.date } else { date::read_month(&rest, calendar)? };
-    let date = pattern.write(date);
-    Some(clock.map_or_else(|| date.clone(), |clock| format!("{date} {clock}")).into())
+    let reading = if pattern.has_day() { date::read(&rest, calendar)? } else { date::read_month(&rest, calendar)? };
+    let reading = Reading { ambiguous: reading.ambiguous && pattern.order().is_none(), ..reading };
+    let date = pattern.write(reading.date);
+    Some(written(text, reading, clock.map_or_else(|| date.clone(), |clock| format!("{date} {clock}"))))
 }
 
 fn written(given: &str, reading: Reading, text: String) -> Fitted {
     let assumption = reading.ambiguous.then(|| {
         let date = reading.date.strftime("%-d %B %Y");
-        format!("“{given}” was read as {date}, as your locale has it; name the month to be exact")
+        format!("“{given}” was read as {date}; name the month to be exact")
     });
+    Fitted { text, assumption }
+}
+
+fn counted(given: &str, text: String) -> Fitted {
+    let other = match [',', '.'].map(|mark| number::may_be_grouped(given, mark)) {
+        [true, _] => Some(format!("{}.{}", &text[..text.len() - 3], &text[text.len() - 3..])),
+        [_, true] => Some(text.replace('.', "")),
+        _ => None,
+    };
+    let assumption = other.map(|other| format!("“{given}” was read as {text}, and not as {other}"));
     Fitted { text, assumption }
 }
 
@@ -170,6 +183,31 @@ mod tests {
     }
 
     #[test]
+    fn a_value_with_two_readings_is_noted_in_every_kind_of_field() {
+        let noted = |input, hint, given| fit(given, &field(input, hint), CALENDAR).unwrap().assumption;
+        for (input, hint) in [(InputKind::Month, ""), (InputKind::Text, "yyyy-mm-dd"), (InputKind::Text, "MM/YY")] {
+            assert!(noted(input, hint, "01/02/2031").unwrap().contains("1 February 2031"), "{hint}");
+        }
+        assert_eq!(noted(InputKind::Text, "mm/dd/yyyy", "01/02/2031"), None);
+        assert_eq!(noted(InputKind::Number, "", "-$1,234").unwrap(), "“-$1,234” was read as -1234, and not as -1.234");
+        assert_eq!(noted(InputKind::Range, "", "1.234 €").unwrap(), "“1.234 €” was read as 1.234, and not as 1234");
+        for plain in ["1234", "1,234.50", "1,234,567", "0,125", "12,5", "1234.567", "1234,567"] {
+            assert_eq!(noted(InputKind::Number, "", plain), None, "{plain}");
+        }
+    }
+
+    #[test]
+    fn a_locale_has_its_countrys_order_however_it_is_spelt() {
+        for locale in ["en_GB.UTF-8", "de_DE@euro", "en-AU", "sr-Latn-RS", "es-419"] {
+            assert_eq!(DateOrder::of_locale(locale), Some(DateOrder::DayFirst), "{locale}");
+        }
+        for locale in ["en_US.UTF-8", "es-US", "ja_JP", "zh-Hans-CN"] {
+            assert_eq!(DateOrder::of_locale(locale), Some(DateOrder::MonthFirst), "{locale}");
+        }
+        assert_eq!(["C.UTF-8", "POSIX", "UTF-8", "en"].map(DateOrder::of_locale), [None; 4]);
+    }
+
+    #[test]
     fn times_months_and_date_times_become_iso() {
         let times = [
             ("7:05", "07:05"),
@@ -212,6 +250,7 @@ mod tests {
             ("1,234", "1234"),
             ("1.234", "1.234"),
             ("0,125", "0.125"),
+            ("1234,567", "1234.567"),
             ("12,5", "12.5"),
             (".5", "0.5"),
             ("-$20", "-20"),

@@ -72,4 +72,10 @@ impl Outcome {
     pub fn reason(&self) -> &str {
         self.report.get("reason").and_then(Value::as_str).unwrap_or_default()
     }
+
+    /// The report's notes, on one line.
+    pub fn notes(&self) -> String {
+        let notes = self.report.get("notes").and_then(Value::as_array).into_iter().flatten();
+        notes.filter_map(Value::as_str).collect::<Vec<_>>().join(". ")
+    }
 }

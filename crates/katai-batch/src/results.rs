@@ -14,7 +14,7 @@ use crate::shard::Shard;
 use crate::table::Format;
 
 /// The parts of a report that a spreadsheet gets. Their headings cannot be taken for the input's.
-const REPORTED: [&str; 6] = ["status", "reason", "url", "title", "read", "elapsed_ms"];
+const REPORTED: [&str; 7] = ["status", "reason", "notes", "url", "title", "read", "elapsed_ms"];
 const JOURNAL: &str = "journal";
 
 /// Where a batch writes.
@@ -112,6 +112,7 @@ impl Results {
             Format::Csv { separator } => {
                 let given = self.headings.iter().map(|heading| row.cells.get(heading).cloned().unwrap_or_default());
                 let reported = REPORTED.map(|name| match outcome.report.get(name) {
+                    _ if name == "notes" => outcome.notes(),
                     None | Some(Value::Null) => String::new(),
                     Some(Value::String(text)) => text.clone(),
                     Some(other) => other.to_string(),

@@ -13,6 +13,9 @@ pub struct Answer {
     /// The verb's own fields.
     #[serde(flatten)]
     pub fields: Map<String, Value>,
+    /// Those of the runs that it took.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     /// Commands that can follow.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub next: Vec<String>,
@@ -32,7 +35,8 @@ pub enum Via {
 
 impl Default for Answer {
     fn default() -> Self {
-        Self { ok: true, status: Status::Done, fields: Map::new(), next: Vec::new(), via: Via::Local, ms: 0 }
+        let (fields, notes, next) = Default::default();
+        Self { ok: true, status: Status::Done, fields, notes, next, via: Via::Local, ms: 0 }
     }
 }
 

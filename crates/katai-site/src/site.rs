@@ -266,6 +266,7 @@ impl Site {
         let session = self.session.take().expect("it has just been opened");
         let outcome;
         (self.session, outcome) = if from_start { run.play(session).await } else { run.carry_on(session).await };
+        self.answer.notes.extend_from_slice(&outcome.report.notes);
         if outcome.report.ok { Ok(outcome) } else { Err(outcome.report.into()) }
     }
 

@@ -16,6 +16,22 @@ async fn three_fields_in_a_row_are_filled_each_in_its_own_form() {
     assert_ended(&report, Status::Done, "");
     assert_eq!(posts(&site), ["day=2031-05-02&until=09%2F05%2F2031&budget=1250.50"]);
     assert_eq!((report.steps.len(), report.title.as_str()), (4, "Message sent"));
+    assert!(report.notes.is_empty());
+}
+
+#[tokio::test]
+async fn the_report_says_how_each_value_with_two_readings_was_read() {
+    let form = "<form method=post action=/send><label>Day <input type=date name=day></label>
+        <label>Budget <input type=number step=any name=budget></label><button>Book</button></form>";
+    let site = site_with(&[("/", form)]).await;
+    let steps = [fill("Day", "03/04/2027"), fill("Budget", "1,234"), click("Book"), DONE];
+    let report = run(&site, task("Book 03/04/2027 for 1,234"), Script::of(&steps)).await;
+    assert_eq!(posts(&site), ["day=2027-03-04&budget=1234"]);
+    let notes = [
+        "“03/04/2027” was read as 4 March 2027; name the month to be exact",
+        "“1,234” was read as 1234, and not as 1.234",
+    ];
+    assert_eq!(serde_json::json!(report)["notes"], serde_json::json!(notes));
 }
 
 #[tokio::test]

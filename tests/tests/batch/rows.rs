@@ -169,3 +169,21 @@ fn a_heading_a_date_or_a_number_that_could_be_misread_stops_the_batch_before_any
         assert!(run.status.code() == Some(code) && output.contains(told), "{rows}: {output}");
     }
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_row_whose_date_had_two_readings_says_which_the_locale_chose() {
+    let form = contact_form("/send").replacen("<input", "<input type=date", 1);
+    let site = site_with(&[("/", &form)]).await;
+    let folder = tempfile::tempdir().unwrap();
+    store(folder.path(), &contact_workflow(&site.url("/")));
+    let tasks = folder.path().join("tasks.csv");
+    std::fs::write(&tasks, "message\n03/04/2027").unwrap();
+    let args = ["batch", tasks.to_str().unwrap(), "--flow=write", "--yes", "--headless"];
+    let run = Katai::new(&args).env("KATAI_HOME", folder.path()).env("LC_ALL", "en_GB.UTF-8").finish();
+
+    assert_eq!(posts(&site), ["message=2027-04-03"]);
+    let results = std::fs::read_to_string(folder.path().join("tasks.results.csv")).unwrap();
+    for told in [results, run.stderr] {
+        assert!(told.contains("“03/04/2027” was read as 3 April 2027"), "{told}");
+    }
+}

@@ -173,6 +173,15 @@ async fn a_goal_that_is_not_met_says_so_and_leaves_the_page_to_the_caller() {
 }
 
 #[tokio::test]
+async fn a_goal_tells_its_caller_how_a_date_was_read() {
+    let agent = Agent::new(Page::trusting()).await;
+    agent.open("<h1>Booking</h1><label>Arrival date <input type=date></label>").await;
+    let text = agent.ok("do", json!({"goal": "Set the arrival date to '03/04/2027'"})).await;
+    assert_has(&text, &["Arrival date=2027-03-04\n! “03/04/2027” was read as 4 March 2027"]);
+    agent.tools.close().await;
+}
+
+#[tokio::test]
 async fn a_page_that_hangs_does_not_cost_the_login() {
     let options = katai_browser::Options { timeout: std::time::Duration::from_secs(15), ..Page::trusting() };
     let agent = Agent::new(options).await;

@@ -49,12 +49,14 @@ impl DateOrder {
         Some((read(&rest, Calendar { today: jiff::ZonedDateTime::now().date(), order: self })?, time))
     }
 
-    /// The order of a POSIX locale such as `en_GB.UTF-8`. One with no country has Chrome's own default, month first.
-    pub fn of_locale(locale: &str) -> Self {
-        match locale.split(['_', '.', '@']).nth(1).filter(|_| locale.contains('_')) {
-            None | Some("US" | "PH" | "PR") => Self::MonthFirst,
-            Some(_) => Self::DayFirst,
-        }
+    /// The order of a locale that names a country, such as `en_GB.UTF-8` or `zh-Hans-CN`.
+    pub fn of_locale(locale: &str) -> Option<Self> {
+        let mut tags = locale.split(['.', '@']).next()?.split(['_', '-']).skip(1);
+        Some(match tags.find(|tag| matches!(tag.len(), 2 | 3))? {
+            // Where the year comes first, the month is before the day too.
+            "US" | "PH" | "PR" | "CN" | "TW" | "JP" | "KR" | "HU" | "LT" => Self::MonthFirst,
+            _ => Self::DayFirst,
+        })
     }
 }
 
@@ -115,16 +117,17 @@ pub fn read(text: &str, calendar: Calendar) -> Option<Reading> {
     date.map(|date| Reading { date, ambiguous: false })
 }
 
-pub fn read_month(text: &str, calendar: Calendar) -> Option<Date> {
+pub fn read_month(text: &str, calendar: Calendar) -> Option<Reading> {
     let parts = Parts::of(text);
     let today = calendar.today;
-    match (parts.month, parts.numbers().as_slice()) {
+    let date = match (parts.month, parts.numbers().as_slice()) {
         (Some(month), [year]) => on(Some(year), month, "1", today),
         (Some(month), []) => on(None, month, "1", today.first_of_month()),
         (None, [year, month]) if year.len() == 4 => on(Some(year), month.parse().ok()?, "1", today),
         (None, [month, year]) => on(Some(year), month.parse().ok()?, "1", today),
-        _ => read(text, calendar).map(|reading| reading.date),
-    }
+        _ => return read(text, calendar),
+    };
+    date.map(|date| Reading { date, ambiguous: false })
 }
 
 fn in_figures(text: &str, first: &str, second: &str, year: Option<&str>, calendar: Calendar) -> Option<Reading> {

@@ -72,7 +72,7 @@ fn ungrouped(figures: &str) -> Option<String> {
     let (whole, fraction) =
         match figures.rfind(['.', ',']).map(|at| (&figures[..at], &figures[at..=at], &figures[at + 1..])) {
             // A lone comma before three digits groups thousands, as in English; a lone dot never does.
-            Some((whole, ",", rest)) if rest.len() == 3 && whole != "0" && !whole.contains(is_mark) => (figures, None),
+            Some(_) if may_be_grouped(figures, ',') => (figures, None),
             Some((whole, mark, rest)) if !whole.contains(mark) => (whole, Some(rest)),
             _ => (figures, None),
         };

@@ -88,6 +88,7 @@ pub(super) fn verdict(report: &Report, advice: &str) -> String {
     let earlier = (skipped > 0).then(|| format!("{skipped} earlier steps"));
     let steps: Vec<String> = earlier.into_iter().chain(report.steps[skipped..].iter().map(tell)).collect();
     let steps = if steps.is_empty() { "no step".into() } else { steps.join("; ") };
+    let steps = report.notes.iter().fold(steps, |lines, note| format!("{lines}\n! {note}"));
     match report.status {
         Status::Done => format!("done: {steps}"),
         status => format!("{status}: {}. {advice}\nTaken: {steps}", report.reason.as_deref().unwrap_or_default()),

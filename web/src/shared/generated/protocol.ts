@@ -379,6 +379,7 @@ export interface Report {
   steps: Step[];
   elapsed_ms: number;
   reason?: string | null;
+  notes?: string[];
 }
 export interface Model {
   name: string | null;

@@ -178,8 +178,11 @@ impl Settings {
         self.parsed(&["MAX_STEPS"])
     }
 
+    /// Windows sets none of the variables, and nor does macOS outside a terminal. Chrome's own default is month first.
     pub fn date_order(&self) -> DateOrder {
-        self.find(&["LC_ALL", "LC_TIME", "LANG"]).map(|locale| DateOrder::of_locale(locale.value)).unwrap_or_default()
+        let named = self.find(&["LC_ALL", "LC_TIME", "LANG"]).map(|locale| locale.value.to_owned());
+        let mut locales = named.into_iter().chain(sys_locale::get_locale());
+        locales.find_map(|locale| DateOrder::of_locale(&locale)).unwrap_or_default()
     }
 
     pub fn secret(&self, name: &str) -> Option<String> {

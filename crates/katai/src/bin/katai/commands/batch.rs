@@ -213,6 +213,9 @@ fn show(bar: &ProgressBar, news: News) {
                 let line = format!("{}/{}  row {} {}", bar.position(), tally.rows, row.number, outcome.standing);
                 bar.suspend(|| terminal::say(format!("{line}  {}", outcome.reason()).trim_end()));
             }
+            if let Some(notes) = Some(outcome.notes()).filter(|notes| !notes.is_empty()) {
+                bar.suspend(|| terminal::warn(&format!("row {}: {notes}", row.number)));
+            }
         }
     }
 }
