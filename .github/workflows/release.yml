@@ -13,17 +13,21 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Ubuntu on offer, so that the binary needs an old glibc.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, windows-latest]
+        include:
+          # A binary needs the glibc that it was built on. The container's stays old as the runners move on.
+          - { runner: ubuntu-24.04, container: "rust:1-bookworm" }
+          - { runner: ubuntu-24.04-arm, container: "rust:1-bookworm" }
+          - { runner: macos-latest }
+          - { runner: windows-latest }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     steps:
       - uses: actions/checkout@v4
-      - run: rustup update stable --no-self-update
+      - uses: dtolnay/rust-toolchain@stable
       - run: cargo xtask release
       - run: target/release/katai verify
-      # A whole run in the runner's own Chrome, which the image for Linux on Arm lacks.
+      # A whole run in Chrome, which it installs where there is none.
       - run: cargo xtask demo
-        if: matrix.runner != 'ubuntu-22.04-arm'
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}
@@ -31,7 +35,7 @@ jobs:
           if-no-files-found: error
 
   build-cuda:
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     container: nvidia/cuda:13.0.1-devel-ubuntu22.04
     env:
       # There is no GPU to ask. Kernels for this capability also run on later ones.
