@@ -260,6 +260,7 @@ impl Monitor {
                 state.wrote |= state.acting && state.gate.is_own_write(params);
                 if kind == "Document" && state.tabs.iter().any(|tab| tab.target == frame) {
                     state.advance(frame, |_| Stage::Fetching);
+                    state.traffic.superseded(&params["request"]);
                 // A worker's script has no loader, and its end is reported only to the worker.
                 } else if !text(params, "/loaderId").is_empty() {
                     state.traffic.started(request, session, kind, &params["request"]);

@@ -101,6 +101,13 @@ impl Traffic {
         }
     }
 
+    /// The tab itself makes a request. A script's earlier try at the same, such as an autosave, no longer counts.
+    pub fn superseded(&mut self, request: &Value) {
+        let is_same = |method: &str, url: &str| request["method"] == method && request["url"] == url;
+        self.failed.retain(|write| !is_same(&write.method, &write.url));
+        self.open.retain(|_, open| !is_same(&open.method, &open.url));
+    }
+
     pub fn progressed(&mut self, id: &str) {
         if let Some(request) = self.open.get_mut(id) {
             request.heard = Some(Instant::now());

@@ -275,6 +275,19 @@ async fn what_adverts_and_trackers_post_is_dropped_unasked() {
 }
 
 #[tokio::test]
+async fn a_failed_autosave_counts_only_if_the_form_does_not_go_to_the_same_address() {
+    for (autosave, failures) in [("/save?status=400", 0), ("/other?status=400", 1)] {
+        let save = format!("event.preventDefault(); fetch('{autosave}', {{method: 'POST'}}).then(() => this.submit())");
+        let html =
+            format!("<form method=post action=/save?status=400 onsubmit=\"{save}\"><button>Save</button></form>");
+        let mut page = Page::of(&html).await;
+        assert_eq!(page.click("Save").await.failed.len(), failures, "{autosave}");
+        assert_eq!(page.site.writes().len(), 2);
+        page.close().await;
+    }
+}
+
+#[tokio::test]
 async fn a_cookie_wall_that_posts_its_form_is_declined_unasked() {
     let site = Site::start().await;
     site.page(
