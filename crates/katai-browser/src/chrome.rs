@@ -156,6 +156,10 @@ impl Chrome {
         let mut folder = std::ffi::OsString::from("--user-data-dir=");
         folder.push(profile.path());
         command.args(FLAGS).arg(folder).args(has_port.then(|| format!("--remote-debugging-port={}", options.port)));
+        if cfg!(target_os = "linux") {
+            // There the network service has no sandbox to lose, and starting its process holds up the first page.
+            command.arg("--enable-features=NetworkServiceInProcess2");
+        }
         if headless {
             command.args(["--headless", "--disable-gpu"]);
         }

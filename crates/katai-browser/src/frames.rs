@@ -11,6 +11,7 @@ use url::Url;
 
 use crate::error::{Error, Result};
 use crate::link::Link;
+use crate::module::Modules;
 use crate::world::{Look, World};
 
 const FRAME_LIMIT: usize = 40;
@@ -30,6 +31,7 @@ pub struct Frame {
 pub struct Frames {
     link: Link,
     worlds: HashMap<String, World>,
+    modules: Modules,
     next_ref: u32,
     /// The top frame first.
     pub listed: Vec<Frame>,
@@ -44,6 +46,7 @@ impl Frames {
         Self {
             link,
             worlds: HashMap::new(),
+            modules: Modules::default(),
             next_ref: 1,
             listed: Vec::new(),
             owners: HashMap::new(),
@@ -75,7 +78,7 @@ impl Frames {
 
     pub async fn ensure(&mut self, frame: &str, session: &str) -> Result<&mut World> {
         if self.worlds.get(frame).is_none_or(|world| world.session != session) {
-            let world = World::install(&self.link, session, frame).await?;
+            let world = World::install(&self.link, session, frame, &mut self.modules).await?;
             self.worlds.insert(frame.into(), world);
         }
         Ok(self.worlds.get_mut(frame).expect("it was just put there"))

@@ -3,6 +3,7 @@
 mod chord;
 mod chrome;
 mod contexts;
+mod delta;
 mod error;
 mod frames;
 mod gate;
@@ -12,6 +13,7 @@ mod installed;
 mod link;
 mod listeners;
 mod log;
+mod module;
 mod monitor;
 mod options;
 mod outcome;

@@ -111,6 +111,12 @@ impl State {
         self.tabs.iter().any(|tab| tab.session == session) || self.frame_sessions.values().any(|known| known == session)
     }
 
+    /// Whether this is the frame that the session was attached to, and not one inside it.
+    pub fn is_outermost(&self, frame: &str, session: &str) -> bool {
+        self.tabs.iter().any(|tab| tab.target == frame && tab.session == session)
+            || self.frame_sessions.get(frame).is_some_and(|own| own == session)
+    }
+
     pub fn expect_navigation(&mut self) {
         self.tabs
             .iter_mut()

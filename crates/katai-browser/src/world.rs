@@ -16,15 +16,14 @@ use katai_page::wire::{Observation, Request, Survey};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::delta::{Baseline, SHORTEN};
 use crate::error::{Error, Result};
 use crate::gate::Outgoing;
 use crate::link::{Link, Reply, field};
 use crate::listeners::Listeners;
+use crate::module::{Build, Modules, WORLD};
 
 pub const HOOK: &str = include_str!("hook.js");
-/// Each evaluates to a new `Page`; the first to null where the page's CSP forbids WASM.
-pub const WASM: &str = include_str!("generated/page.wasm.js");
-pub const TWIN: &str = include_str!("generated/page.twin.js");
 
 /// How many newly listening nodes one observation fetches. The rest are known only by their markup and cursor.
 const NEW_LISTENER_LIMIT: usize = 5000;
@@ -42,7 +41,7 @@ const GLIMPSE_CHARACTERS: u32 = 300_000;
 pub enum Look {
     /// To list all that is there.
     Afresh,
-    /// To check on an element that is already listed. Nodes that have begun to listen since are not looked for.
+    /// To check on an element that is already listed. New listeners and the tab's history are not asked for.
     Again,
 }
 
@@ -57,38 +56,40 @@ pub struct World {
     listeners: Listeners,
     frames: HashMap<Ref, String>,
     is_small: bool,
+    observed: Baseline,
 }
 
 const OBJECT: &str = "/result/objectId";
 
 impl World {
-    pub async fn install(link: &Link, session: &str, frame: &str) -> Result<Self> {
+    pub async fn install(link: &Link, session: &str, frame: &str, modules: &mut Modules) -> Result<Self> {
         let create = CreateIsolatedWorldParams {
-            world_name: Some("katai".into()),
+            world_name: Some(WORLD.into()),
             ..CreateIsolatedWorldParams::new(frame.to_owned())
         };
-        let context = ExecutionContextId::new(
-            link.page(session, create).await?["executionContextId"].as_i64().unwrap_or_default(),
-        );
-        let evaluate = |script: &str| {
-            link.page(session, EvaluateParams { context_id: Some(context), ..EvaluateParams::new(script) })
-        };
+        let is_outermost = link.state().is_outermost(frame, session);
+        let created = link.page(session, create);
+        let outermost = is_outermost.then(|| link.page(session, EvaluateParams::new("document")));
         link.monitor.post(Some(session), performance::EnableParams::default());
-        let (isolated_document, module) = (evaluate("document"), evaluate(WASM));
+        let context = ExecutionContextId::new(created.await?["executionContextId"].as_i64().unwrap_or_default());
 
-        // A node resolved without a context is the page's own wrapper of it.
-        let described = describe(link, session, field(&isolated_document.await?, OBJECT)?).await?;
-        let node = described["node"]["backendNodeId"].as_i64().unwrap_or_default();
-        let document = field(&link.page(session, resolve(node, None)).await?, "/object/objectId")?;
-        let install = format!("function () {{ {HOOK}; return globalThis[Symbol.for('katai')]; }}");
-        let hook = link.page(session, call_on(&document, &install, vec![], false));
-
-        let module = match field(&thrown(module.await?)?, OBJECT) {
-            Ok(module) => module,
-            Err(_) => field(&thrown(evaluate(TWIN).await?)?, OBJECT)?,
+        let module = async {
+            match field(&thrown(modules.start(link, session, context, Build::Wasm).await?)?, OBJECT) {
+                Ok(module) => Ok(module),
+                Err(_) => field(&thrown(modules.start(link, session, context, Build::Twin).await?)?, OBJECT),
+            }
         };
-        // A frame that may not run scripts has no timers to follow.
-        let hook = field(&hook.await?, OBJECT).unwrap_or_default();
+        let hook = async {
+            let document = match OptionFuture::from(outermost).await.and_then(|it| field(&it.ok()?, OBJECT).ok()) {
+                Some(document) => document,
+                None => own_document(link, session, context).await?,
+            };
+            let install = format!("function () {{ {HOOK}; return globalThis[Symbol.for('katai')]; }}");
+            let hook = link.page(session, call_on(&document, &install, vec![], false)).await?;
+            // A frame that may not run scripts has no timers to follow.
+            Ok((field(&hook, OBJECT).unwrap_or_default(), document))
+        };
+        let (module, (hook, document)) = futures::try_join!(module, hook)?;
         let (link, session) = (link.clone(), session.to_owned());
         Ok(Self {
             link,
@@ -100,6 +101,7 @@ impl World {
             listeners: Listeners::default(),
             frames: HashMap::new(),
             is_small: false,
+            observed: Baseline::default(),
         })
     }
 
@@ -118,21 +120,25 @@ impl World {
     }
 
     pub async fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
-        serde_json::from_str(&self.call(&request, Vec::new()).await?)
+        serde_json::from_str(&self.call(&request, None, Vec::new()).await?)
             .map_err(|error| Error::PageModule(error.to_string()))
     }
 
-    async fn call(&self, request: &Request, nodes: Vec<String>) -> Result<String> {
+    /// With the number of a [`Baseline`], the answer is shortened against it.
+    async fn call(&self, request: &Request, baseline: Option<u32>, nodes: Vec<String>) -> Result<String> {
         let objects =
             nodes.into_iter().map(|id| CallArgument { object_id: Some(id.into()), ..CallArgument::default() });
-        let arguments = [value(json!(request).to_string().into())].into_iter().chain(objects).collect();
+        let arguments = [json!(request).to_string().into(), json!(baseline)].map(value).into_iter().chain(objects);
         // The browser passes a long string on twice as fast if it is all ASCII.
-        let function = r"function (request, ...nodes) {
-            const escape = (unit) => '\\u' + unit.charCodeAt(0).toString(16).padStart(4, '0');
-            return this.call(request, nodes).replace(/[^\0-\x7f]/g, escape);
-        }";
-        let mut answer =
-            thrown(self.link.page(&self.session, call_on(&self.module, function, arguments, true)).await?)?;
+        let function = format!(
+            r"function (request, baseline, ...nodes) {{
+                const escape = (unit) => '\\u' + unit.charCodeAt(0).toString(16).padStart(4, '0');
+                const text = this.call(request, nodes).replace(/[^\0-\x7f]/g, escape);
+                return typeof baseline === 'number' ? ({SHORTEN}).call(this, text, baseline) : text;
+            }}"
+        );
+        let call = call_on(&self.module, &function, arguments.collect(), true);
+        let mut answer = thrown(self.link.page(&self.session, call).await?)?;
         match answer["result"]["value"].take() {
             Value::String(json) => Ok(json),
             other => Err(Error::PageModule(format!("it answered {other}"))),
@@ -265,8 +271,10 @@ impl World {
         loop {
             let listeners = self.listeners.all();
             let survey = Survey { next_ref, listeners, sent: std::mem::take(&mut sent), renderings };
-            let json = self.call(&Request::Observe(survey), nodes).await?;
-            let observation = Observation::from_json(&json).map_err(|error| Error::PageModule(error.to_string()))?;
+            let answer = self.call(&Request::Observe(survey), Some(self.observed.number), nodes).await?;
+            let unfit = || Error::PageModule("its observation does not follow from the last".into());
+            let json = self.observed.advance(&answer).ok_or_else(unfit)?;
+            let observation = Observation::from_json(json).map_err(|error| Error::PageModule(error.to_string()))?;
             nodes = self.closed_roots(&observation.opaque).await;
             (next_ref, depth) = (observation.next_ref, depth + 1);
             if nodes.is_empty() || depth > CLOSED_DEPTH_LIMIT {
@@ -283,6 +291,14 @@ impl World {
             roots.filter(|root| root["shadowRootType"] == "closed").filter_map(|root| root["backendNodeId"].as_i64());
         self.fetch(closed.collect::<Vec<_>>().into_iter()).await.into_iter().flatten().collect()
     }
+}
+
+/// The page's own wrapper of an isolated world's document, which is what a node resolves to without a context.
+async fn own_document(link: &Link, session: &str, context: ExecutionContextId) -> Result<String> {
+    let isolated = link.page(session, EvaluateParams { context_id: Some(context), ..EvaluateParams::new("document") });
+    let described = describe(link, session, field(&isolated.await?, OBJECT)?).await?;
+    let node = described["node"]["backendNodeId"].as_i64().unwrap_or_default();
+    field(&link.page(session, resolve(node, None)).await?, "/object/objectId")
 }
 
 fn describe(link: &Link, session: &str, object: String) -> Reply {
@@ -314,19 +330,5 @@ fn thrown(answer: Value) -> Result<Value> {
             Err(Error::PageModule(field(details, "/exception/description").unwrap_or_else(|_| details.to_string())))
         }
         None => Ok(answer),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_built_module_is_made_from_these_sources() {
-        let stamp =
-            katai_page::sources::stamp(&std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")).unwrap();
-        for script in [WASM, TWIN] {
-            assert_eq!(script.lines().next(), Some(&*stamp), "the page module is stale: run `cargo xtask dist`");
-        }
     }
 }

@@ -1,10 +1,15 @@
 //! The WASM module and its JavaScript twin.
 
-use katai_browser::{Browser, Chrome, Session, Tab, Transport, WebSocket};
+use std::borrow::Cow;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use katai_browser::{Browser, Chrome, Result, Session, Tab, Transport, WebSocket};
 use katai_core::laya::{self, Format};
 use katai_core::{Ref, Snapshot};
 use katai_tests::{Page, Site, launch};
-use serde_json::json;
+use serde_json::{Value, json};
 
 fn without_refs(snapshot: &Snapshot) -> Snapshot {
     let mut snapshot = Snapshot { url: String::new(), can_go_back: false, ..snapshot.clone() };
@@ -98,4 +103,42 @@ async fn what_is_kept_between_snapshots_never_hides_a_change() {
             new.close().await;
         }
     }
+}
+
+/// Counts the bytes of commands and of their answers.
+struct Metered(WebSocket, Arc<AtomicUsize>);
+
+impl Transport for Metered {
+    fn send(
+        &self,
+        session: Option<&str>,
+        method: Cow<'static, str>,
+        params: Value,
+    ) -> Pin<Box<dyn Future<Output = Result<Value>> + Send>> {
+        let bytes = self.1.clone();
+        bytes.fetch_add(params.to_string().len(), Ordering::SeqCst);
+        let answer = self.0.send(session, method, params);
+        Box::pin(async move { answer.await.inspect(|it| _ = bytes.fetch_add(it.to_string().len(), Ordering::SeqCst)) })
+    }
+}
+
+#[tokio::test]
+async fn neither_the_module_nor_an_unchanged_page_crosses_the_transport_twice() {
+    const LITTLE: usize = 30_000;
+    let (chrome, site) = (Chrome::launch(&launch()).await.unwrap(), Site::start().await);
+    let ((socket, events), bytes) = (WebSocket::connect(chrome.socket_url()).await.unwrap(), Arc::default());
+    let mut session =
+        Session::over(Metered(socket, Arc::clone(&bytes)), events, Tab::New, Page::trusting()).await.unwrap();
+    for policy in ["img-src *", "script-src 'self'"] {
+        let url = site.page_with_header("/", "<a href=/next>Next</a>", "content-security-policy", policy);
+        session.navigate(&url).await.unwrap();
+        assert!(bytes.swap(0, Ordering::SeqCst) > 10 * LITTLE);
+        assert_eq!(session.navigate(&site.other_url("/")).await.unwrap().elements[0].name, "Next");
+        assert!(bytes.swap(0, Ordering::SeqCst) < LITTLE, "{policy}");
+    }
+    let links: String = (0..2000).map(|row| format!("<p><a href=/part/{row}>Part {row}</a>")).collect();
+    let first = session.navigate(&site.page("/parts", &links)).await.unwrap();
+    assert!(bytes.swap(0, Ordering::SeqCst) > 3 * LITTLE);
+    assert_eq!(session.observe().await.unwrap(), first);
+    assert!(bytes.load(Ordering::SeqCst) < LITTLE);
 }

@@ -248,7 +248,8 @@ impl Session {
     async fn look(&mut self, look: Look) -> Result<Snapshot> {
         let mut snapshot = match self.prompt_snapshot() {
             Some(snapshot) => snapshot,
-            None => self.read_page(look).await?,
+            None if look == Look::Again => self.frames.read(look).await?,
+            None => self.read_page().await?,
         };
         snapshot.notices.extend(self.passing_notices.iter().cloned());
         self.shows_secret = self.options.secrets.mask_snapshot(&mut snapshot);
@@ -262,9 +263,9 @@ impl Session {
         Ok(snapshot)
     }
 
-    async fn read_page(&mut self, look: Look) -> Result<Snapshot> {
+    async fn read_page(&mut self) -> Result<Snapshot> {
         let asked = self.history();
-        let mut snapshot = self.frames.read(look).await?;
+        let mut snapshot = self.frames.read(Look::Afresh).await?;
         let is_current =
             |history: &History| history.entries.get(history.current_index).is_some_and(|it| it.url == snapshot.url);
         // The browser has no history to give while a navigation is committing.

@@ -157,17 +157,34 @@ impl Session {
     }
 
     /// Returns false if the document had not arrived by the deadline. Its load has then been stopped.
-    async fn wait_for_document(&self, deadline: Instant) -> Result<bool> {
+    async fn wait_for_document(&mut self, deadline: Instant) -> Result<bool> {
         // The graces run out with no event to say so.
         const RECHECK: Duration = Duration::from_millis(100);
-        while !self.link.until(deadline.min(Instant::now() + RECHECK), |state| !is_navigating(state)).await? {
-            if Instant::now() >= deadline {
+        let mut is_prepared = false;
+        loop {
+            let can_prepare =
+                |state: &State| !is_prepared && matches!(state.stage(), Stage::Parsing | Stage::Parsed(_));
+            let wakes = |state: &State| !is_navigating(state) || can_prepare(state);
+            self.link.until(deadline.min(Instant::now() + RECHECK), wakes).await?;
+            if !is_navigating(&self.link.state()) {
+                return Ok(true);
+            } else if Instant::now() >= deadline {
                 let session = self.link.tab()?.session;
                 self.link.browser(Some(&session), StopLoadingParams::default()).await?;
                 return Ok(false);
+            } else if can_prepare(&self.link.state()) {
+                tokio::time::timeout_at(deadline.into(), self.install_early()).await.ok();
+                is_prepared = true;
             }
         }
-        Ok(true)
+    }
+
+    /// Puts the page module in while the document's own parts load. What fails here is tried again once they have.
+    async fn install_early(&mut self) {
+        // The first call may only find that the last document's module has gone.
+        if let Ok(None) = self.hooks(None, "tick", 0.into()).await {
+            self.hooks(None, "tick", 0.into()).await.ok();
+        }
     }
 
     async fn pulse(&mut self, frame: Option<&str>) -> Result<Option<Pulse>> {

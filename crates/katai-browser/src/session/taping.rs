@@ -4,8 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use chromiumoxide::cdp::browser_protocol::page::{
-    AddScriptToEvaluateOnNewDocumentParams, BringToFrontParams, RemoveScriptToEvaluateOnNewDocumentParams,
-    SetInterceptFileChooserDialogParams,
+    BringToFrontParams, RemoveScriptToEvaluateOnNewDocumentParams, SetInterceptFileChooserDialogParams,
 };
 use chromiumoxide::cdp::js_protocol::runtime::{AddBindingParams, EnableParams, RemoveBindingParams};
 use serde_json::json;
@@ -14,10 +13,10 @@ use super::Session;
 use super::settle::Expectation;
 use crate::error::Result;
 use crate::link::{Reply, field};
+use crate::module::{Build, in_every_document};
 use crate::monitor::{Monitor, State};
 use crate::tape::{Given, Recorded, Recording, TAPE, Tape};
 use crate::transport::Event;
-use crate::world::{TWIN, WASM};
 
 const LISTEN: &str = include_str!("../tape.js");
 const STOP_LISTENING: &str = "globalThis.listening?.abort(); globalThis.listening = undefined";
@@ -57,21 +56,14 @@ impl Monitor {
         self.post(Some(session), SetInterceptFileChooserDialogParams::new(false));
         let binding = AddBindingParams { execution_context_name: Some(TAPE.into()), ..AddBindingParams::new(TAPE) };
         self.post(Some(session), binding);
-        // Each goes by itself, as the extension takes no message of more than 1 MB.
-        let lazy =
-            |name, script: &str| format!("globalThis.{name} = () => (\n{});", script.trim_end().trim_end_matches(';'));
-        for script in [lazy("kataiWasm", WASM), lazy("kataiTwin", TWIN), LISTEN.into()] {
+        for script in [Build::Wasm.definition(), Build::Twin.definition(), LISTEN.into()] {
             let added = (session.to_owned(), self.add_script(session, script));
             taping.scripts.lock().unwrap_or_else(PoisonError::into_inner).push(added);
         }
     }
 
     fn add_script(&self, session: &str, script: String) -> Reply {
-        let add = AddScriptToEvaluateOnNewDocumentParams {
-            world_name: Some(TAPE.into()),
-            run_immediately: Some(true),
-            ..AddScriptToEvaluateOnNewDocumentParams::new(script)
-        };
+        let add = in_every_document(TAPE, script);
         self.transport.send(Some(session), chromiumoxide::Method::identifier(&add), json!(add))
     }
 }

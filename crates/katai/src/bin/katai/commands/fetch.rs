@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::Args;
 use katai::browser::Session;
-use katai::{AgentError, address};
+use katai::{AgentError, Snapshot, address};
 use katai_tools::{BUDGET, Document, Kind, View};
 use serde_json::Value;
 
@@ -95,7 +96,7 @@ async fn fetch(session: &mut Session, url: &str, args: &FetchArgs) -> Result<Exi
     if args.format.snapshot {
         terminal::print(View::new(Document::of(session, page.clone(), false).await?).whole(BUDGET).trim_end())?;
     } else if let Some(kind) = args.format.kind().or(args.screenshot.is_none().then_some(Kind::Markdown)) {
-        print(&read(session, kind).await?)?;
+        print(&read_as(session, page.clone(), kind).await?)?;
     }
     let failed = page.status.filter(|&status| status >= 400);
     failed.inspect(|status| terminal::warn(&format!("{} answered with HTTP {status}", page.url)));
@@ -105,6 +106,10 @@ async fn fetch(session: &mut Session, url: &str, args: &FetchArgs) -> Result<Exi
 /// The whole of a reading of the session's page.
 pub async fn read(session: &mut Session, kind: Kind) -> Result<Value, Failure> {
     let page = session.observe().await?;
+    read_as(session, page, kind).await
+}
+
+async fn read_as(session: &Session, page: Arc<Snapshot>, kind: Kind) -> Result<Value, Failure> {
     Ok(Document::of(session, page, true).await?.read(kind, false).into_json())
 }
 
