@@ -13,7 +13,7 @@ use crate::devtools::{DevTools, eventually};
 /// Matches whatever ends a run.
 pub const ENDED: &str = "[data-status], [data-trouble], [aria-label='That did not work']";
 pub const APPROVAL: &str = "[aria-label='Approval needed']";
-const UNSURE: &str = "section[aria-label^='Only ']";
+pub const UNSURE: &str = "section[aria-label^='Only ']";
 
 /// Runs `katai extension install` for a profile, and returns what it printed.
 pub fn install(profile: &Path) -> Value {

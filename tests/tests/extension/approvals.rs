@@ -1,5 +1,5 @@
 use katai_tests::fixtures::{contact_form, posts, site_with};
-use katai_tests::panel::{APPROVAL, Desk};
+use katai_tests::panel::{APPROVAL, Desk, UNSURE};
 use serde_json::json;
 
 use crate::{DELIVERY, DONE, OPEN_DELIVERY, SEND_HELLO, home};
@@ -81,4 +81,23 @@ async fn a_large_form_that_a_script_posts_waits_for_approval_even_into_a_new_tab
         let sizes: Vec<_> = posts(&site).iter().map(String::len).collect();
         assert_eq!(sizes, [SIZE + 2][..usize::from(answer == "Approve")], "{target}");
     }
+}
+
+#[tokio::test]
+async fn a_step_that_the_model_is_unsure_of_asks_first() {
+    let desk = Desk::start().await;
+    let site = site_with(&[("/delivery", DELIVERY)]).await;
+    let panel = &desk.panel;
+    let rivals = (1..=20).map(|zone| format!("<li><a href=/delivery?zone={zone}>Delivery</a>"));
+    desk.visit(&site.page("/", &format!("<title>Home</title><ul>{}</ul>", rivals.collect::<String>()))).await;
+
+    panel.run(OPEN_DELIVERY).await;
+    panel.shown(UNSURE).await;
+    panel.answer("Not this").await;
+    panel.shown("[data-phase=paused]").await;
+    assert_eq!(desk.tab.evaluate("location.pathname").await, "/");
+
+    panel.press("Step").await;
+    panel.shown("[data-step='1']").await;
+    assert_eq!(desk.tab.evaluate("location.pathname").await, "/delivery");
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use katai_browser::{Outline, Secrets};
-use katai_core::{Action, Operation, Snapshot};
+use katai_core::{Action, Choice, Decision, Operation, Snapshot};
 
 use super::Setup;
 use super::board::{Board, Reply, milliseconds};
@@ -62,8 +62,10 @@ impl Run {
     async fn step(&mut self) -> Result<(), Ending> {
         if self.pending.is_none() {
             self.predict().await?;
-            let step = self.pending.as_ref().map(|prediction| prediction.step().clone());
-            if let Some(step) = step.filter(|step| self.setup.ask_when_unsure && is_unsure(step))
+            let unsure = self.pending.as_ref().filter(|it| {
+                self.setup.ask_when_unsure && is_unsure(it.step(), it.action(), &self.latest.opinion().decision)
+            });
+            if let Some(step) = unsure.map(|prediction| prediction.step().clone())
                 && !self.board.approves(Question::Unsure { step }).await
             {
                 self.board.status(|status| status.auto = false);
@@ -195,10 +197,27 @@ impl Run {
 }
 
 /// Looking around harms nothing, and a claim of DONE is checked against the page.
-fn is_unsure(step: &Step) -> bool {
+fn is_unsure(step: &Step, action: &Action, decision: &Decision) -> bool {
     use Operation::{Hover, ScrollDown, ScrollTo, ScrollUp, Wait};
     let only_looks = matches!(step.operation, Hover | ScrollDown | ScrollTo | ScrollUp | Wait);
-    step.confidence < UNSURE_BELOW && !only_looks && !step.operation.ends_run()
+    step.confidence + share_of_other_fields(action, decision) < UNSURE_BELOW
+        && !only_looks
+        && !step.operation.ends_run()
+}
+
+/// Fields that can be filled in any order share the model's probability, though it doubts none of them. Choices that
+/// compete for a field or for a value are a real doubt, and only the likeliest of them counts.
+fn share_of_other_fields(action: &Action, decision: &Decision) -> f32 {
+    let fills = |action: &Action| action.text.is_some();
+    let (mut agreed, mut share) = (vec![action], 0.0);
+    for Choice { action: other, probability } in decision.choices.iter().filter(|it| fills(action) && fills(&it.action))
+    {
+        if agreed.iter().all(|it| it.target != other.target && it.text != other.text) {
+            agreed.push(other);
+            share += probability;
+        }
+    }
+    share
 }
 
 /// Finds a value for each secret that `text` names, or asks for it.
@@ -219,5 +238,26 @@ pub fn show(board: &Board, setup: &Setup, snapshot: &Snapshot) {
         if board.read(|state| state.page.as_deref() != Some(&page)) {
             board.change(|state| state.page = Some(Arc::new(page)));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use katai_core::Ref;
+
+    use super::*;
+
+    #[test]
+    fn the_order_of_fields_is_no_doubt_but_a_rival_field_or_value_is() {
+        let typing = |field, text| Action::on(Operation::TypeText, Ref(field)).with_text(text);
+        let asks = |other: Action| {
+            let chosen = typing(1, "Ada");
+            let choices = [(chosen.clone(), 0.4), (other, 0.35)];
+            let decision = Decision::new(choices.map(|(action, probability)| Choice { action, probability }).into());
+            let step = Step { operation: chosen.operation, target: None, text: None, confidence: 0.4, latency_ms: 0.0 };
+            is_unsure(&step, &chosen, &decision)
+        };
+        assert!(!asks(typing(2, "Hello")));
+        assert!(asks(typing(2, "Ada")) && asks(typing(1, "Hello")) && asks(Action::on(Operation::Click, Ref(2))));
     }
 }
