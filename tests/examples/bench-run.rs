@@ -1,45 +1,71 @@
-//! `cargo xtask bench run`: the built-in model's load and decision times, and a cold `katai run`, on the example site.
+//! `cargo xtask bench run`: the built-in model's load and decision times, and a cold `katai run` on the example site,
+//! in turns with a bare Chromium that only loads it. The page itself notes its load and its first input.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
-use std::time::Instant;
+#[cfg(not(unix))]
+fn main() {}
 
-use katai::{Engine, EngineOptions};
-use serde_json::Value;
+#[cfg(unix)]
+#[tokio::main]
+async fn main() {
+    use std::os::unix::fs::PermissionsExt;
+    use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
-const ROUNDS: usize = 9;
-const GOAL: &str = "Search for 'linen apron', open it and add it to the basket";
+    use katai::browser::{Chrome, Launch, find_chrome};
+    use katai::{Engine, EngineOptions};
+    use katai_tests::command::{Katai, example};
+    use katai_tests::{Site, Timings};
 
-fn main() {
-    let since = |started: Instant| started.elapsed().as_secs_f64() * 1e3;
-    let [mut loads, mut decisions, mut first_actions, mut wholes] = [const { Vec::new() }; 4];
-    let binary = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("katai");
+    const ROUNDS: usize = 9;
+    const GOAL: &str = "Search for 'linen apron', open it and add it to the basket";
+    const NOTE: &str = "<script>['load', 'pointerdown'].forEach((type) =>
+        addEventListener(type, () => new Image().src = `/noted/${type}/${Date.now()}`, {capture: true, once: true}))</script>";
+
+    let (shop, folder) = (Site::serving("../examples/site").await, tempfile::tempdir().unwrap());
+    let url = shop.page("/", &(std::fs::read_to_string(example("site/index.html")).unwrap() + NOTE));
+    // Both get the same switches by way of the same script. With no run to drive it, Chromium is given the address.
+    let [driven, bare] = [("driven", "about:blank"), ("bare", &url)].map(|(name, start)| {
+        let script = format!("#!/bin/bash\nexec {:?} \"${{@:1:$#-1}}\" {start}\n", find_chrome().unwrap());
+        let path = folder.path().join(name);
+        std::fs::write(&path, script).unwrap();
+        std::fs::set_permissions(&path, PermissionsExt::from_mode(0o700)).unwrap();
+        path
+    });
+    let now = || SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs_f64() * 1e3;
+    let first = async |event: &str, since: f64| {
+        let prefix = format!("/noted/{event}/");
+        let noted = async || {
+            let times = shop.received().into_iter().filter_map(|it| it.path.strip_prefix(&prefix)?.parse().ok());
+            times.into_iter().find(|&time: &f64| time > since)
+        };
+        katai_tests::devtools::eventually(noted).await.expect("the page notes it") - since
+    };
+    // Chromium keeps its list of fonts there, and both must find it.
+    let home = std::env::home_dir().unwrap();
+    let mut timings = Timings::default();
     for _ in 0..ROUNDS {
         let started = Instant::now();
         let engine = Engine::load(&EngineOptions::default()).unwrap();
-        loads.push(since(started));
+        timings.note_since("Loading the built-in model", started);
         drop(engine);
 
-        let started = Instant::now();
-        let mut run = Command::new(&binary);
-        run.args(["run", "examples/site", GOAL, "--json", "--headless", "--checkpoint", "builtin"]);
-        let mut run = run.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let progress = BufReader::new(run.stderr.take().unwrap()).lines().map(Result::unwrap);
-        let results: Vec<_> = progress.filter(|line| line.contains("└─")).map(|_| since(started)).collect();
-        let report: Value = serde_json::from_slice(&run.wait_with_output().unwrap().stdout).unwrap();
-        wholes.push(since(started));
-        assert_eq!(report["ok"], true, "{report}");
-        first_actions.push(results[0]);
-        decisions.extend(report["steps"].as_array().unwrap().iter().map(|step| step["latency_ms"].as_f64().unwrap()));
+        let started = now();
+        let launch = Launch { executable: Some(bare.clone()), headless: true, ..Launch::default() };
+        let chrome = Chrome::launch(&launch).await.unwrap();
+        let loaded = first("load", started).await;
+        drop(chrome);
+        timings.note("Bare Chromium, cold, to the page's load", loaded);
+
+        let started = now();
+        let run = Katai::run(&url, GOAL, &["--headless"]).env("KATAI_CHROME", &driven).env("HOME", &home).finish();
+        run.ended("done", 0);
+        let acted = first("pointerdown", started).await;
+        timings.note("`katai run`, cold, to the page's load", first("load", started).await);
+        timings.note("`katai run`, cold, to its first input", acted);
+        timings.note("That, less bare Chromium's time in the same round", acted - loaded);
+        timings.note("The whole goal", run.json()["elapsed_ms"].as_f64().unwrap());
+        for step in run.json()["steps"].as_array().unwrap() {
+            timings.note("One decision", step["latency_ms"].as_f64().unwrap());
+        }
     }
-    println!("{:<44} {:>8} {:>8} {:>8}", format!("Milliseconds, over {ROUNDS} rounds"), "median", "least", "most");
-    for (name, mut times) in [
-        ("Loading the built-in model", loads),
-        ("One decision", decisions),
-        ("Cold start to the first action, settled", first_actions),
-        ("The whole demo goal, to exit", wholes),
-    ] {
-        times.sort_by(f64::total_cmp);
-        println!("{name:<44} {:>8.1} {:>8.1} {:>8.1}", times[times.len() / 2], times[0], times[times.len() - 1]);
-    }
+    timings.print();
 }

@@ -26,28 +26,20 @@ fn main() {
         socket.read_to_end(&mut Vec::new()).unwrap();
         since(started)
     };
-    let mut lines = vec![("The site's own time".to_owned(), QUERIES.repeat(ROUNDS).into_iter().map(bare).collect())];
+    let mut timings = katai_tests::Timings::default();
+    QUERIES.repeat(ROUNDS).into_iter().for_each(|query| timings.note("The site's own time", bare(query)));
     for (kind, site) in [("HTML", shop.host.clone()), ("JSON", format!("{}/live", shop.host))] {
-        let (mut in_browser, mut learned) = (Vec::new(), Vec::new());
         let shown = QUERIES.map(|query| search(&site, &[query, "--browser"], "browser"));
         for (query, (took, rows)) in QUERIES.iter().zip(shown) {
-            in_browser.push(took);
+            timings.note(&format!("{kind} search, in the browser"), took);
             for _ in 0..ROUNDS {
                 let (took, replayed) = search(&site, &[query], "http");
                 assert_eq!(replayed, rows);
-                learned.push(took);
+                timings.note(&format!("{kind} search, learned"), took);
             }
         }
-        lines.extend([
-            (format!("{kind} search, in the browser"), in_browser),
-            (format!("{kind} search, learned"), learned),
-        ]);
     }
-    println!("{:<32} {:>8} {:>8} {:>8}", "Milliseconds", "median", "least", "most");
-    for (name, mut times) in lines {
-        times.sort_by(f64::total_cmp);
-        println!("{name:<32} {:>8.1} {:>8.1} {:>8.1}", times[times.len() / 2], times[0], times[times.len() - 1]);
-    }
+    timings.print();
     println!("Every learned answer had the browser's rows.");
 }
 

@@ -1,5 +1,8 @@
 //! An `--agent` for the suite, which takes `katai run`'s arguments and carries the goal out through the extension's
 //! side panel instead. It types each secret into the masked field, and presses Approve whenever it is asked.
+//!
+//! The window is widened by what the panel takes, so that the page is laid out as it is for `katai run`. With
+//! `--narrow` it is left alone.
 
 #[cfg(not(unix))]
 fn main() {}
@@ -21,7 +24,17 @@ async fn main() {
     let command_line = browser.send("SystemInfo.getInfo", json!({})).await["commandLine"].take();
     let profile = command_line.as_str().unwrap().split(" --").find_map(|flag| flag.strip_prefix("user-data-dir="));
     let profile = profile.expect("the browser has a --user-data-dir").trim_end_matches(" about:blank");
+    let tab = browser.attach(&browser.await_target("page", "http").await).await;
+    let width = async || tab.evaluate("innerWidth").await.as_i64().unwrap();
+    let whole = width().await;
     let panel = Panel::open(&browser, &install(profile.as_ref())).await;
+    if !args.iter().any(|arg| arg == "--narrow") {
+        let window = tab.send("Browser.getWindowForTarget", json!({})).await;
+        let beside = eventually(async || Some(width().await).filter(|&now| now < whole)).await.unwrap();
+        let bounds = json!({"width": window["bounds"]["width"].as_i64().unwrap() + whole - beside});
+        browser.send("Browser.setWindowBounds", json!({"windowId": window["windowId"], "bounds": bounds})).await;
+        eventually(async || (width().await >= whole).then_some(())).await.expect("the page has its width back");
+    }
 
     panel.set_goal(option("-")).await;
     let started = Instant::now();
@@ -36,6 +49,7 @@ async fn main() {
             panel.page.evaluate(&attribute).await.as_str().map(str::to_owned)
         };
         if panel.has(&beyond).await {
+            panel.page.key("Escape").await;
             break ("max_steps".into(), text);
         } else if text.starts_with("Approval needed") {
             approvals += 1;
@@ -51,9 +65,6 @@ async fn main() {
     };
     let elapsed_ms = started.elapsed().as_millis() as u64;
     let steps = panel.page.evaluate("[...document.querySelectorAll('[data-step]')].map(step => step.innerText)").await;
-    // The suite checks the newest page, which must not be the panel.
-    browser.send("Target.closeTarget", json!({"targetId": panel.target})).await;
-    eventually(async || browser.find("page", &panel.origin).await.is_none().then_some(())).await;
     let report = json!({"ok": status == "done", "status": status, "reason": reason, "steps": steps,
         "approvals": approvals, "elapsed_ms": elapsed_ms});
     println!("{report}");

@@ -15,7 +15,9 @@ mod page;
 pub mod panel;
 pub mod shop;
 mod site;
+mod timings;
 
 pub use chrome::{launch, shared_browser};
 pub use page::{Page, approver};
 pub use site::{Received, Site};
+pub use timings::Timings;

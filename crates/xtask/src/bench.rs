@@ -16,7 +16,9 @@ pub struct Args {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Subject {
-    /// The built-in model's load and decision times, and a cold `katai run`
+    /// Each feature through each interface, on a small page and a large one, beside Playwright MCP
+    Breadth,
+    /// The built-in model's load and decision times, and a cold `katai run` beside a bare Chromium
     Run,
     /// A full-size Laya checkpoint beside PyTorch and ONNX Runtime; takes minutes
     Engine,
@@ -47,6 +49,7 @@ enum Subject {
 pub fn run(args: Args) -> Result<()> {
     let subjects = args.subject.map_or_else(|| Subject::value_variants().to_vec(), |subject| vec![subject]);
     subjects.into_iter().try_for_each(|subject| match subject {
+        Subject::Breadth => breadth(),
         Subject::Run => driving_katai("bench-run"),
         Subject::Engine => engine::speed(),
         Subject::Requests => engine::other_requests(),
@@ -76,10 +79,22 @@ fn browser() -> Result<()> {
     command(build("--example", "bench-browser")?).arg(rust_docs()?.join("std/vec/struct.Vec.html")).run()
 }
 
-fn tools() -> Result<()> {
+/// The folder where the other browser tools are installed.
+fn peers() -> Result<std::path::PathBuf> {
     setup::chromium()?;
     let peers = crate::shell::root().join("crates/xtask/peers");
     setup::npm_ci(&peers)?;
+    Ok(peers)
+}
+
+fn breadth() -> Result<()> {
+    let playwright = peers()?.join("node_modules/@playwright/mcp/cli.js");
+    build_katai()?;
+    command(build("--example", "bench-breadth")?).arg(playwright).run()
+}
+
+fn tools() -> Result<()> {
+    let peers = peers()?;
     crate::shell::tool("node")?.arg(peers.join("bench.mjs")).arg(build_katai()?).arg(rust_docs()?).run()
 }
 
