@@ -27,7 +27,7 @@ pub use relations::{RELATION_COUNT, Relation};
 pub use search::search;
 
 /// Raised whenever a brief changes meaning, so that weights trained on another layout are refused.
-pub const FORMAT: u32 = 3;
+pub const FORMAT: u32 = 4;
 /// How many of a page's elements the model reads.
 pub const SHORTLIST: usize = 56;
 /// How many links are read ahead through for one decision.

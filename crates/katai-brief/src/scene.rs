@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 use katai_core::{Region, Role, Snapshot, State};
 
-use crate::beyond::Beyond;
 use crate::mask::Mask;
 use crate::matcher::{Hit, Matcher};
 use crate::memory::{heading, is_search_field};
@@ -43,11 +42,10 @@ pub struct Scene {
     pub rows: Mask,
     pub concealed: Mask,
     pub headings_in_view: Mask,
-    pub headings_elsewhere: Mask,
     /// In any element's name, row or hidden entries.
     pub anywhere: Mask,
     /// Behind any of the links.
-    pub beyond: Beyond,
+    pub beyond: Mask,
 }
 
 impl Scene {
@@ -89,10 +87,7 @@ impl Scene {
         self.rows |= row | candidate.row.shared;
         self.concealed |= candidate.conceals.meant();
         self.anywhere |= name.meant() | candidate.row.shared | candidate.conceals.meant();
-        if let Some(beyond) = candidate.beyond {
-            self.beyond.words |= beyond.found();
-            self.beyond.fields |= beyond.fields;
-        }
+        self.beyond |= candidate.beyond.unwrap_or_default().found();
         match element.role {
             _ if candidate.option.is_some() => {
                 self.options |= named;
@@ -100,8 +95,7 @@ impl Scene {
             }
             _ if element.is_typeable() => self.field_names |= name.meant(),
             Role::Link => self.link_names |= named,
-            Role::Heading if element.is(State::TOP_HEADING) => {}
-            Role::Heading if element.is(State::OFF_SCREEN) => self.headings_elsewhere |= named,
+            Role::Heading if element.state.intersects(State::TOP_HEADING | State::OFF_SCREEN) => {}
             Role::Heading => self.headings_in_view |= named,
             Role::Text => self.rows |= named,
             role if role.is_toggle() && element.is(State::CHECKED) => self.ticked |= named.or(row),

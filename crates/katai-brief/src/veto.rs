@@ -5,6 +5,8 @@ use katai_core::policy::DELETING_VERBS;
 use crate::goal::Goal;
 use crate::terms::{pieces, stem};
 
+const LONGEST_NAME: usize = 4;
+
 struct Rule {
     /// How the names of such controls begin.
     names: &'static [&'static str],
@@ -30,7 +32,12 @@ pub struct Veto(Vec<&'static str>);
 
 impl Veto {
     pub fn new(goal: &Goal) -> Self {
-        let words = (0..goal.word_count()).flat_map(|index| pieces(goal.word(index)));
+        // A long quotation is a text to type, and asks for nothing. A short one may name the control.
+        let asks = |index: &usize| {
+            let quote = goal.words[*index].quote.as_ref();
+            quote.is_none() || goal.words.iter().filter(|word| word.quote.as_ref() == quote).count() <= LONGEST_NAME
+        };
+        let words = (0..goal.word_count()).filter(asks).flat_map(|index| pieces(goal.word(index)));
         let said: Vec<u64> = words.map(|piece| stem(&piece.text.to_lowercase())).collect();
         let is_asked = |rule: &&Rule| rule.asked_by.split_whitespace().any(|word| said.contains(&stem(word)));
         Self(RULES.iter().filter(|rule| !is_asked(rule)).flat_map(|rule| rule.names).copied().collect())
@@ -57,6 +64,8 @@ mod tests {
         for goal in ["Delete the draft", "take Rex out of the table", "get rid of it", "I want it gone"] {
             assert!(!forbids(goal, "Delete selected items"), "{goal}");
         }
+        assert!(!forbids("press 'Delete selected items'", "Delete selected items"));
+        assert!(forbids("make the note say 'We are away until the spring'", "Remove my account"));
         let names = ["Delete selected items", "Deleted items", "Drag and drop"];
         assert_eq!(names.map(|name| forbids("last page of students", name)), [true, false, false]);
     }

@@ -22,14 +22,12 @@ impl Situation<'_> {
 
         sheet.flag("glimpsed", candidate.beyond.is_some());
         let unnamed = fresh - candidate.name.meant();
-        sheet.count("heading beyond", (beyond.heading & unnamed).count(), 2);
         sheet.count("fields beyond", (beyond.fields & fresh).count(), 4);
         sheet.count("controls beyond", (beyond.controls & unnamed).count(), 3);
         sheet.count("phrases beyond", (beyond.phrases & unnamed).count(), 4);
         sheet.count("words beyond", (beyond.found() & unnamed).count(), 4);
         sheet.count("cued beyond", (beyond.cued & fresh).count(), 2);
         sheet.count("new words beyond", (beyond.found() & (fresh - self.scene.anywhere)).count(), 3);
-        sheet.level("quotation beyond", self.quotation(beyond.found()), 2);
         sheet.level("form beyond", [1, 2, 4].iter().rposition(|&least| beyond.field_count >= least), 3);
 
         let rivals = self.shortlist.iter().filter(|other| other.element.href != candidate.element.href);

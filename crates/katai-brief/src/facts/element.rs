@@ -6,7 +6,6 @@ use super::{ELEMENT, Fact, Sheet, Situation};
 use crate::mask::Mask;
 use crate::memory::{is_search_field, without_fragment};
 use crate::shortlist::Candidate;
-use crate::terms::pieces;
 
 const STATES: [(&str, State); 20] = [
     ("checked", State::CHECKED),
@@ -84,7 +83,6 @@ impl Situation<'_> {
         sheet.count("fresh name words", (named & fresh).count(), 3);
         sheet.flag("paraphrased", name.synonym.any());
         sheet.level("quotation in name", self.quotation(name.shared), 2);
-        sheet.flag("name cuts a title short", self.cuts_title(name.shared));
         sheet.hit("label", &candidate.label);
         sheet.flag("fresh label", (candidate.label.meant() & fresh).any());
         sheet.level(
@@ -108,8 +106,6 @@ impl Situation<'_> {
         sheet.hit("row", row);
         sheet.count("row words", beside.count(), 4);
         sheet.flag("fresh row", (beside - self.memory.progress.handled).any());
-        sheet.level("quotation in row", self.quotation(row.shared), 2);
-        sheet.flag("row cuts a title short", self.cuts_title(row.shared - named));
         sheet.hit("section", &candidate.section);
         sheet.flag("counted to", candidate.counted.any());
 
@@ -176,12 +172,10 @@ impl Situation<'_> {
                 self.snapshot.elements[before].iter().any(|other| other.id == last.id)
             }),
         );
-        sheet.flag("name was searched", (candidate.name.shared & memory.progress.searched).any());
         sheet.flag("name was typed", (candidate.name.shared & memory.progress.typed).any());
-        sheet.flag("name is the page's", (candidate.name.shared & self.scene.heading.phrase()).any());
     }
 
-    /// What the rest of its form and its row offer.
+    /// What the rest of its form and of the page offer.
     fn surroundings(&self, candidate: &Candidate, sheet: &mut Sheet) {
         let element = candidate.element;
         let others = || self.shortlist.iter().filter(|other| other.order != candidate.order);
@@ -190,26 +184,9 @@ impl Situation<'_> {
         let is_field = |other: &&Candidate| other.element.is_field();
         sheet.flag("form has a field still asked for", in_form().filter(is_field).any(is_asked_for));
         sheet.flag(
-            "form has a required gap",
-            in_form().any(|other| {
-                other.element.is(State::REQUIRED) && other.element.is_typeable() && other.element.value.is_empty()
-            }),
-        );
-        sheet.flag(
             "first button of its form",
             element.is(State::SUBMITS)
                 && !in_form().any(|other| other.element.is(State::SUBMITS) && other.order < candidate.order),
-        );
-        let in_row =
-            || others().filter(|other| candidate.row_index.is_some() && other.row_index == candidate.row_index);
-        sheet.flag(
-            "row has a button asked for",
-            in_row().any(|other| other.element.role == Role::Button && is_asked_for(other)),
-        );
-        let searches = |other: &Candidate| is_search_field(self.snapshot, other.element);
-        sheet.flag(
-            "content has another search",
-            searches(candidate) && others().any(|other| searches(other) && other.element.region == Region::Main),
         );
         let named = candidate.name.shared & self.matcher.content;
         sheet.flag(
@@ -231,11 +208,6 @@ impl Situation<'_> {
             form.is_some_and(|form| form.named.any() && Some(form.named.count()) == most_named),
         );
         sheet.flag("form holds the goal's words", form.is_some_and(|form| form.holds.any()));
-        let is_compound = |word: usize| pieces(goal.word(word)).count() > candidate.name.terms;
-        sheet.flag(
-            "name is a part of a word",
-            candidate.name.shared.any() && candidate.name.shared.iter().all(is_compound),
-        );
         sheet.flag("has no name", element.name.is_empty());
         let is_untouched = |words: Mask| (words & (self.fresh() - self.memory.progress.touched())).any();
         sheet.flag("name is still due", is_untouched(candidate.name.meant() - self.scene.heading.shared));
@@ -265,22 +237,11 @@ impl Situation<'_> {
     }
 
     /// 0 when the words hold a whole quotation, 1 when they hold part of one.
-    pub(super) fn quotation(&self, words: Mask) -> Option<usize> {
+    fn quotation(&self, words: Mask) -> Option<usize> {
         let goal = &self.matcher.goal;
         let quotes = words.iter().filter_map(|index| goal.words[index].quote.as_ref());
         let missing =
             |quote| (goal.select(|_, word| word.quote.as_ref() == Some(quote)) & self.matcher.content) - words;
         quotes.map(|quote| usize::from(missing(quote).any())).min()
-    }
-
-    /// The goal goes on with a capital or a number where the match stops: `Red Kite` against `Red Kettle`.
-    fn cuts_title(&self, words: Mask) -> bool {
-        let goal = &self.matcher.goal;
-        let is_title = |index: usize| {
-            (1..goal.word_count()).contains(&index)
-                && goal.word(index).starts_with(|c: char| c.is_uppercase() || c.is_numeric())
-        };
-        let is_missed = |index: usize| is_title(index) && !words.has(index) && self.matcher.content.has(index);
-        words.iter().any(|index| is_title(index) && (is_missed(index + 1) || is_missed(index - 1)))
     }
 }

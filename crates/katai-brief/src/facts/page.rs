@@ -23,7 +23,6 @@ impl Situation<'_> {
         sheet.flag("unchanged", last.is_some_and(|step| !step.changed));
         sheet.level("new notice", last.and_then(|step| step.notice).map(|kind| kind as usize), 3);
         sheet.flag("error shown", noticed(NoticeKind::Error));
-        sheet.flag("success shown", noticed(NoticeKind::Success));
         sheet.flag("error page", snapshot.status.is_some_and(|status| status >= 400));
         // A spinner that outlasts two waits in which nothing happened is part of the page.
         let waited_in_vain =
@@ -31,7 +30,6 @@ impl Situation<'_> {
                 == 2;
         sheet.flag("busy", snapshot.busy && !waited_in_vain);
         sheet.flag("seen before", last.is_some_and(|step| step.navigated) && memory.has_visited(&snapshot.url));
-        sheet.flag("dialog open", any(&|element| element.region == Region::Dialog));
         sheet.flag("pop-up open", any(&|element| element.region == Region::Popup));
         sheet.flag("invalid field", any(&|element| element.is(State::INVALID)));
         sheet.flag("has search", any(&|element| is_search_field(snapshot, element)));
@@ -53,7 +51,6 @@ impl Situation<'_> {
         sheet.flag("fragment matches", scene.fragment.shared.any());
         sheet.level("forms sent", memory.sendings, 3);
         sheet.level("many steps", [4, 6, 9].iter().rposition(|&least| memory.steps.len() >= least), 3);
-        sheet.count("steps back", memory.steps.iter().filter(|step| step.operation == Operation::Back).count(), 2);
         let is_name = |index: usize| {
             let word = self.matcher.goal.word(index);
             index > 0 && word.starts_with(char::is_uppercase) || word.contains(|c: char| c.is_ascii_digit() || c == '@')
@@ -61,7 +58,6 @@ impl Situation<'_> {
         sheet.level("names left", left.iter().filter(|&word| is_name(word)).count(), 3);
         sheet.flag("names an entry", (scene.whole_names & left).any());
         sheet.flag("links were glimpsed", self.shortlist.iter().any(|candidate| candidate.beyond.is_some()));
-        sheet.count("words left beyond", (scene.beyond.found() & (left - scene.anywhere)).count(), 2);
         sheet.facts
     }
 

@@ -15,7 +15,6 @@ impl Situation<'_> {
         sheet.level("role", target.map(|target| target.role as usize), Role::Text as usize + 1);
         sheet.level("region", target.map(|target| target.region as usize), Region::Popup as usize + 1);
         sheet.flag("submitted", was(State::SUBMITS));
-        sheet.flag("was ticked", was(State::CHECKED));
         sheet.flag("was collapsed", was(State::COLLAPSED));
         sheet.flag("column header", was(State::COLUMN_HEADER));
         sheet.flag("in a form", target.is_some_and(|target| target.form.is_some()));

@@ -33,7 +33,6 @@ impl Situation<'_> {
         sheet.flag("dash", text.contains('-'));
         sheet.flag("dot or underscore", text.len() > 1 && text.contains(['.', '_']));
         sheet.flag("apostrophe", text.contains(['\'', '’']));
-        sheet.flag("not ASCII", !text.is_ascii());
         sheet.flag("behind progress", progress.touched().last().is_some_and(|frontier| index <= frontier));
 
         let last_used = last.map(|step| step.entered | step.name.meant() | step.row.run).unwrap_or_default();
@@ -50,10 +49,8 @@ impl Situation<'_> {
             ("visited", progress.visited),
             ("unsent", progress.unsent),
             ("last step", last_used),
-            ("is the heading", scene.heading.phrase()),
             ("in heading", scene.heading.shared),
             ("like heading", scene.heading.synonym | scene.heading.close),
-            ("is the title", scene.title.phrase()),
             ("in title", scene.title.meant()),
             ("in path", scene.path.meant()),
             ("in query", scene.query.shared),
@@ -75,14 +72,12 @@ impl Situation<'_> {
             ("in a row", scene.rows),
             ("concealed", scene.concealed),
             ("heading in view", scene.headings_in_view),
-            ("heading elsewhere", scene.headings_elsewhere),
             ("sent", progress.sent),
             ("last row", progress.last_row),
             ("cues a control", scene.cued),
             ("cued a step", memory.steps.iter().map(|step| step.name.cued).collect()),
             ("negated", goal.negated()),
-            ("beyond a link", scene.beyond.found()),
-            ("names a field beyond a link", scene.beyond.fields),
+            ("beyond a link", scene.beyond),
             ("anywhere", scene.anywhere),
         ] {
             sheet.flag(name, words.has(index));
