@@ -9,6 +9,7 @@ use std::time::Instant;
 use katai_browser::{Approval, Browser, Challenge, Effect, Obstacle, Options, Outcome, Pending, Proposal, Session};
 use katai_core::{Action, Operation, Snapshot, State};
 
+use crate::belief::Belief;
 use crate::decider::Decider;
 use crate::ending::{Ending, Report, Status, Step};
 use crate::error::Error;
@@ -30,6 +31,7 @@ pub struct Agent {
     planner: Planner,
     guard: Guard,
     truth: Truth,
+    belief: Belief,
     page: Arc<Snapshot>,
     /// What the last step left unfinished, if success depends on it.
     awaited: Option<Pending>,
@@ -76,6 +78,7 @@ impl Agent {
             planner: Planner::new(decider),
             guard: Guard::new(task.llm.is_some()),
             truth: Truth::new(task.goal()),
+            belief: Belief::default(),
             task,
             page,
             awaited: None,
@@ -172,6 +175,9 @@ impl Agent {
 
     async fn carry_out(&mut self, Prediction { plan, proposal }: Prediction) -> Result<(), Ending> {
         let before = proposal.snapshot().clone();
+        if let Some(guess) = self.guess(&plan).filter(|_| commits(&before, &plan.given)) {
+            return Err(Ending::Astray { guess, sending: plan.step.to_string() });
+        }
         self.under_way = Some(plan.step.clone());
         let outcome = match self.session.act(proposal).await? {
             Outcome::Stopped(Obstacle::Repeat(approval)) => self.repeat(&before, &plan, approval).await?,
@@ -186,13 +192,17 @@ impl Agent {
         self.took_effect(&plan.given, &effect);
         self.guard.acted(&before, &plan.chosen, &self.page);
         self.planner.record(&before, &plan.given, &effect);
-        self.truth.weigh(&plan.step, plan.faith);
+        self.belief.took(plan.odds);
         self.steps.push(plan.step.clone());
         self.task.events.emit(&Event::Acted { number: self.steps.len(), step: &plan.step, change: &effect.into() })?;
         self.photograph().await?;
         // The site may or may not have what was sent, so sending it again is not Katai's to decide.
         let was_cut_off = commits(&before, &plan.given) && self.awaited == Some(Pending::Load);
         if was_cut_off { Err(Ending::Unconfirmed(Doubt::Pending(Pending::Load))) } else { Ok(()) }
+    }
+
+    fn guess(&self, next: &Plan) -> Option<String> {
+        self.belief.guess(next.odds.as_ref()?)
     }
 
     fn took_effect(&mut self, action: &Action, effect: &Effect) {
@@ -259,7 +269,7 @@ impl Agent {
                 Outcome::Stopped(obstacle) => return self.stopped(&wait, obstacle).await,
             }
         }
-        match self.doubt(&claimed_on, plan.step.confidence).await? {
+        match self.doubt(&claimed_on, &plan).await? {
             None => Err(Ending::Done),
             Some(Doubt::Challenge(challenge)) => Err(Ending::NeedsHuman(challenge)),
             Some(doubt @ (Doubt::Pending(_) | Doubt::Guessed(_))) => Err(Ending::Unconfirmed(doubt)),
@@ -270,18 +280,22 @@ impl Agent {
         }
     }
 
-    async fn doubt(&mut self, claimed_on: &Snapshot, confidence: f32) -> Result<Option<Doubt>, Error> {
+    async fn doubt(&mut self, claimed_on: &Snapshot, claim: &Plan) -> Result<Option<Doubt>, Error> {
+        let (pending, confidence) = (self.awaited.clone().map(Doubt::Pending), claim.step.confidence);
         let expect = &self.task.expect;
         let (doubt, texts, unmet): (_, _, fn(String) -> Doubt) = if expect.is_given() {
             let url = expect.unmet_by(&self.page.url).map(|pattern| Doubt::ExpectedUrl(pattern.into()));
-            let download = self.awaited.clone().filter(|pending| matches!(pending, Pending::Download { .. }));
-            (download.map(Doubt::Pending).or(url), expect.texts.clone(), Doubt::ExpectedText)
+            // A page may show what is expected before the site has taken it.
+            let unanswered = pending.filter(|_| self.awaited != Some(Pending::Load));
+            (unanswered.or_else(|| self.truth.failed_write()).or(url), expect.texts.clone(), Doubt::ExpectedText)
         } else {
-            let pending = self.awaited.clone().map(Doubt::Pending);
             let unsure = (confidence < SURE_OF_DONE).then_some(Doubt::Unsure((confidence * 100.0) as u8));
 
             (
-                pending.or_else(|| self.truth.doubt(&self.page)).or(unsure).or_else(|| self.truth.guess()),
+                pending
+                    .or_else(|| self.truth.doubt(&self.page))
+                    .or(unsure)
+                    .or_else(|| self.guess(claim).map(Doubt::Guessed)),
                 self.truth.unused(&self.page),
                 Doubt::Unused,
             )

@@ -50,6 +50,8 @@ pub enum Ending {
     Done,
     #[error("the model found no way to the goal from this page")]
     GaveUp,
+    #[error("{guess} was a guess, so the run may have gone astray; it stopped short of {sending}")]
+    Astray { guess: String, sending: String },
     #[error("{0}, and no other step is likely to help")]
     Looping(Loop),
     #[error("the field “{field}” needs a value, and the goal gives none")]
@@ -82,6 +84,7 @@ impl Ending {
         match self {
             Self::Done => Status::Done,
             Self::GaveUp
+            | Self::Astray { .. }
             | Self::Looping(_)
             | Self::MissingValue { .. }
             | Self::WrongValue { .. }

@@ -1,6 +1,7 @@
 //! Katai's loop: observe, predict, act. Every front end drives the same [`Agent`] and reads the same [`Event`]s.
 
 mod agent;
+mod belief;
 pub mod control;
 mod decider;
 mod ending;

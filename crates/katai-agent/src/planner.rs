@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use katai_browser::{Challenge, Effect, Session};
 use katai_core::{Action, Decision, Element, Snapshot};
 
+use crate::belief::Odds;
 use crate::decider::Decider;
 use crate::ending::{Ending, Step};
 use crate::error::Error;
@@ -27,8 +28,8 @@ pub struct Plan {
     pub fitted: Action,
     /// As it is shown, with a password masked.
     pub step: Step,
-    /// The probability of the likeliest step.
-    pub faith: f32,
+    /// None once a person has chosen the step or agreed to it.
+    pub odds: Option<Odds>,
 }
 
 #[derive(Clone)]
@@ -76,7 +77,8 @@ impl Planner {
             confidence: choice.probability,
             latency_ms: (latency.as_secs_f64() * 1e4).round() / 10.0,
         };
-        Ok(Plan { faith: faith(page, &decision), chosen: choice.action.clone(), given, fitted, step })
+        let odds = Some(Odds::new(page, &decision, &choice.action, &step));
+        Ok(Plan { odds, chosen: choice.action.clone(), given, fitted, step })
     }
 
     pub fn record(&self, before: &Snapshot, action: &Action, effect: &Effect) {
@@ -114,17 +116,6 @@ impl Planner {
     fn decider(&self) -> MutexGuard<'_, dyn Decider + 'static> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// A page may offer one step twice, as with a search box above and below, and the two share its probability.
-fn faith(page: &Snapshot, decision: &Decision) -> f32 {
-    let step = |action: &Action| {
-        let place = target(page, action).map(|element| (name(element), &element.href, page.row_of(element)));
-        (action.operation, place, action.text.clone())
-    };
-    let best = decision.choices.first().map(|choice| step(&choice.action));
-    let twins = decision.choices.iter().take(CHOICES_SHOWN).filter(|choice| Some(step(&choice.action)) == best);
-    twins.map(|choice| choice.probability).sum()
 }
 
 async fn escalated(task: &Task, situation: Situation<'_>, decision: Decision) -> Result<Decision, Error> {

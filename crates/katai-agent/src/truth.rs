@@ -9,12 +9,9 @@ use serde::Serialize;
 
 use self::edit::{Edit, confirms};
 use self::goal::{Goal, mentions};
-use crate::ending::Step;
 use crate::event::{name, target};
 use crate::guard::commits;
 
-/// On the validation apps, most runs with a step less likely than this had gone wrong.
-const GUESS: f32 = 0.3;
 const WAYS_OUT: [&str; 6] = ["cancel", "close", "discard", "back", "no", "reset"];
 const INSISTING: [&str; 2] = ["sure", "really"];
 const ERROR_TITLES: [&str; 5] =
@@ -90,9 +87,6 @@ pub struct Truth {
     challenged: bool,
     asked_to_confirm: bool,
     headway: Headway,
-    /// The steps that the model had little faith in and that were not taken back, and whether the last is one.
-    guesses: Vec<String>,
-    just_guessed: bool,
 }
 
 impl Truth {
@@ -148,21 +142,12 @@ impl Truth {
         }
     }
 
+    pub fn failed_write(&self) -> Option<Doubt> {
+        self.failed_write.clone().map(Doubt::FailedWrite)
+    }
+
     pub fn awaits_answer(&self) -> bool {
         self.just_sent && !self.answered
-    }
-
-    /// `faith` is the probability of the model's likeliest choice, which the guard may have passed over.
-    pub fn weigh(&mut self, step: &Step, faith: f32) {
-        if self.just_guessed && step.operation == Operation::Back {
-            self.guesses.pop();
-        }
-        self.just_guessed = faith < GUESS && step.target.is_some();
-        self.guesses.extend(self.just_guessed.then(|| step.to_string()));
-    }
-
-    pub fn guess(&self) -> Option<Doubt> {
-        self.guesses.first().cloned().map(Doubt::Guessed)
     }
 
     fn used(&mut self, element: &Element, action: &Action, before: &Snapshot, after: &Snapshot, diff: &Diff) {
@@ -197,7 +182,7 @@ impl Truth {
         (Challenge::on(page).filter(|_| self.challenged).map(Doubt::Challenge))
             .or_else(|| self.refusal.clone())
             .or_else(|| self.failure(page))
-            .or_else(|| self.failed_write.clone().map(Doubt::FailedWrite))
+            .or_else(|| self.failed_write())
             .or_else(|| unsent.map(|edit| Doubt::Unsent(name(&edit.field).to_owned())))
             .or_else(|| unanswered.then_some(Doubt::Unanswered))
             .or_else(|| (self.headway == Headway::None || is_held).then_some(Doubt::NothingChanged))

@@ -157,10 +157,21 @@ async fn a_run_that_rests_on_a_guess_is_unconfirmed() {
 }
 
 #[tokio::test]
+async fn a_run_that_rests_on_a_guess_sends_nothing() {
+    let site = site_with(&[("/", &contact_form("/sent")), ("/sent", "<h1>Thanks</h1>")]).await;
+    let script = Script::of(&[fill("Message", "Hello").at(0.2), click("Send message").at(0.6), DONE]);
+    assert_ended(&run(&site, task(SEND_HELLO), script).await, Status::Blocked, "stopped short of CLICK on Send");
+    assert!(posts(&site).is_empty());
+}
+
+#[tokio::test]
 async fn a_write_that_a_backend_on_another_site_did_not_take_is_no_success() {
     let script = "fetch('OTHER_SITE/rows?status=403', {method: 'POST', headers: {Authorization: 'Bearer a'}}); out.textContent = 'OK'";
     let site = site_with(&[("/", &scripted_form(script))]).await;
     assert_ended(&run(&site, task(SEND_HELLO), sending()).await, Status::Unconfirmed, "did not take");
+    let mut expecting = task(SEND_HELLO);
+    expecting.expect.texts.push("OK".into());
+    assert_ended(&run(&site, expecting, sending()).await, Status::Unconfirmed, "did not take");
 }
 
 #[tokio::test]

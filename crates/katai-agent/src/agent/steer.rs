@@ -14,6 +14,11 @@ impl Prediction {
     pub(crate) fn action(&self) -> &Action {
         self.proposal.action()
     }
+
+    /// The person has agreed to the step, so the model's doubts up to here no longer count.
+    pub(crate) fn vouch(&mut self) {
+        self.plan.odds = None;
+    }
 }
 
 impl Agent {
@@ -52,7 +57,7 @@ impl Agent {
         };
         self.task.events.emit(&Event::Proposed { number: self.steps.len() + 1, step: &step })?;
         let proposal = Proposal::new(self.page.clone(), action.clone());
-        let plan = Plan { chosen: action.clone(), given: action.clone(), fitted: action, step, faith: 1.0 };
+        let plan = Plan { chosen: action.clone(), given: action.clone(), fitted: action, step, odds: None };
         Ok(Prediction { plan, proposal })
     }
 }

@@ -62,14 +62,15 @@ impl Run {
     async fn step(&mut self) -> Result<(), Ending> {
         if self.pending.is_none() {
             self.predict().await?;
-            let unsure = self.pending.as_ref().filter(|it| {
+            let unsure = self.pending.as_mut().filter(|it| {
                 self.setup.ask_when_unsure && is_unsure(it.step(), it.action(), &self.latest.opinion().decision)
             });
-            if let Some(step) = unsure.map(|prediction| prediction.step().clone())
-                && !self.board.approves(Question::Unsure { step }).await
-            {
-                self.board.status(|status| status.auto = false);
-                return Ok(());
+            if let Some(prediction) = unsure {
+                if !self.board.approves(Question::Unsure { step: prediction.step().clone() }).await {
+                    self.board.status(|status| status.auto = false);
+                    return Ok(());
+                }
+                prediction.vouch();
             }
         }
         self.act().await
