@@ -36,7 +36,6 @@ pub struct Agent {
     /// What the last step left unfinished, if success depends on it.
     awaited: Option<Pending>,
     steps: Vec<Step>,
-
     /// A step whose input may have reached the page, though its outcome is not known.
     under_way: Option<Step>,
     ending: Option<Ending>,
@@ -83,7 +82,6 @@ impl Agent {
             page,
             awaited: None,
             steps: Vec::new(),
-
             under_way: None,
             ending: None,
             started: Instant::now(),
@@ -290,15 +288,9 @@ impl Agent {
             (unanswered.or_else(|| self.truth.failed_write()).or(url), expect.texts.clone(), Doubt::ExpectedText)
         } else {
             let unsure = (confidence < SURE_OF_DONE).then_some(Doubt::Unsure((confidence * 100.0) as u8));
-
-            (
-                pending
-                    .or_else(|| self.truth.doubt(&self.page))
-                    .or(unsure)
-                    .or_else(|| self.guess(claim).map(Doubt::Guessed)),
-                self.truth.unused(&self.page),
-                Doubt::Unused,
-            )
+            let guessed = || self.guess(claim).map(Doubt::Guessed);
+            let doubt = pending.or_else(|| self.truth.doubt(&self.page)).or(unsure).or_else(guessed);
+            (doubt, self.truth.unused(&self.page), Doubt::Unused)
         };
         for text in texts.into_iter().filter(|_| doubt.is_none()) {
             // An alert or a toast has gone by now.

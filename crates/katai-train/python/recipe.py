@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 BUNDLE = Path(__file__).resolve().parent
-SIMULATED_SHARE = 0.3
-PRACTICE_SHARE = 0.2
+SIMULATED_SHARE = 0.22
+PRACTICE_SHARE = 0.25
 ONE_HELD_APART_IN = 12
 SHARDS_A_SEED = 1_000_000
 
