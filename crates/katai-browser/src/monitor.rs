@@ -161,10 +161,10 @@ impl Monitor {
         self.state.send_modify(|state| state.disconnected = true);
     }
 
-    /// Attaches to targets of one type as they appear, before they run or load anything.
-    pub fn auto_attach(&self, session: Option<&str>, kind: &str) {
-        let params =
-            json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{"type": kind}]});
+    /// Attaches to targets of these types as they appear, before they run or load anything.
+    pub fn auto_attach(&self, session: Option<&str>, kinds: &[&str]) {
+        let filter: Vec<_> = kinds.iter().map(|kind| json!({"type": kind})).collect();
+        let params = json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter});
         drop(self.transport.send(session, target::SetAutoAttachParams::IDENTIFIER.into(), params));
     }
 
@@ -200,7 +200,8 @@ impl Monitor {
             self.post(session, inspector::EnableParams::default());
             self.post(session, emulation::SetFocusEmulationEnabledParams::new(true));
         }
-        self.auto_attach(session, "iframe");
+        // Chrome holds a new worker even when the filter leaves it out, and then nothing could let it run.
+        self.auto_attach(session, &["iframe", "worker", "worklet"]);
     }
 
     pub fn answer(&self, state: &mut State, dialog: OpenDialog, accept: bool) {
@@ -311,7 +312,11 @@ impl Monitor {
         let (session, id) = (text(params, "/sessionId"), text(params, "/targetInfo/targetId"));
         let is_waiting = params["waitingForDebugger"] == true;
         let opener = text(params, "/targetInfo/openerId");
-        let is_ours = if text(params, "/targetInfo/type") == "iframe" && state.has_session(parent) {
+        let kind = text(params, "/targetInfo/type");
+        let is_ours = if kind.starts_with("work") {
+            // Its requests meet the gate through its page, and its session ends with it.
+            true
+        } else if kind == "iframe" && state.has_session(parent) {
             state.frame_sessions.insert(id.into(), session.into());
             self.prepare(session, &state.gate.policy, false);
             true

@@ -229,8 +229,8 @@ impl Site {
     }
 }
 
-/// What a search has found is for its rows to tell, whatever the page complains of.
-fn unless_doubted<T>(taken: Result<T>) -> Result<()> {
+/// What a step has found is for the rows to tell, whatever the page complains of.
+pub fn unless_doubted<T>(taken: Result<T>) -> Result<()> {
     taken.map(drop).or_else(|error| if error.status() == Status::Unconfirmed { Ok(()) } else { Err(error) })
 }
 

@@ -12,7 +12,7 @@ use crate::folder::Kept;
 use crate::http::Miss;
 use crate::listing::{Found, Listing, Next, Row, Subject};
 use crate::pattern::QUERY;
-use crate::reach::{Seen, shape_of};
+use crate::reach::{Seen, shape_of, unless_doubted};
 use crate::recognise;
 use crate::site::Site;
 
@@ -274,7 +274,8 @@ impl Site {
         for _ in 0..recent.turns {
             let Some(button) = recognise::next_button(&page) else { return Ok(Listing::default()) };
             let step = Step::at(Deed::Click, &page, button);
-            page = self.take(&mut self.workflow("next", &page.url), vec![step], &Map::new()).await?;
+            unless_doubted(self.take(&mut self.workflow("next", &page.url), vec![step], &Map::new()).await)?;
+            page = self.page().await?;
         }
         Ok(self.look(&recent.subject, None).await?.listing)
     }

@@ -183,6 +183,26 @@ fn is_stopped_request(outcome: Result<katai_browser::Effect, Obstacle>) -> bool 
 }
 
 #[tokio::test]
+async fn a_worker_runs_and_what_it_sends_meets_the_gate() {
+    let html = r#"<div onclick="worker.postMessage(location.origin + '/item/4')">Tidy</div><p id=o></p><script>
+        const source = "onmessage = ({data}) => fetch(data, {method: 'DELETE'}).then(() => 'sent', () => 'held').then(postMessage)";
+        const worker = new Worker(URL.createObjectURL(new Blob([source])));
+        worker.onmessage = ({data}) => o.textContent = data</script>"#;
+    for (options, said, writes) in [(Page::trusting(), "sent", 1), (Options::default(), "held", 0)] {
+        let mut page = Page::with(options, html).await;
+        page.try_click("Tidy").await.ok();
+        for _ in 0..10 {
+            if !page.snapshot.text.contains(said) {
+                page.attempt(Action::new(Operation::Wait)).await.ok();
+            }
+        }
+        page.shows(said);
+        assert_eq!(page.site.writes().len(), writes);
+        page.close().await;
+    }
+}
+
+#[tokio::test]
 async fn a_scripted_form_does_not_pass_as_a_search() {
     let form = |action, button| {
         format!(
@@ -285,6 +305,20 @@ async fn a_failed_autosave_counts_only_if_the_form_does_not_go_to_the_same_addre
         assert_eq!(page.site.writes().len(), 2);
         page.close().await;
     }
+}
+
+#[tokio::test]
+async fn a_draft_that_is_saved_on_leaving_its_field_is_answered_before_the_form_goes() {
+    let save = "fetch('/draft?delay=200', {method: 'POST'}).then(() => form.draft.value = 'kept')";
+    let mut page = Page::of(&format!(
+        "<form method=post action=/save><input type=hidden name=draft>
+         <textarea aria-label=Note onchange=\"{save}\"></textarea><button>Save</button></form>"
+    ))
+    .await;
+    page.on(Operation::TypeText, "Note", Some("Hello")).await;
+    page.click("Save").await;
+    assert_eq!(page.site.writes().last().unwrap().body, "draft=kept");
+    page.close().await;
 }
 
 #[tokio::test]

@@ -92,7 +92,7 @@ impl Session {
                 followed: true,
             });
         });
-        monitor.auto_attach(None, "page");
+        monitor.auto_attach(None, &["page"]);
         let folder =
             session.options.downloads.as_ref().map(|folder| std::path::absolute(folder).map_err(Error::file(folder)));
         let download_path = folder.transpose()?.map(|folder| folder.to_string_lossy().into_owned());

@@ -4,7 +4,7 @@ use chromiumoxide::cdp::browser_protocol::dom::SetFileInputFilesParams;
 use chromiumoxide::cdp::browser_protocol::page::NavigateToHistoryEntryParams;
 use chromiumoxide::cdp::browser_protocol::target::{ActivateTargetParams, CloseTargetParams};
 use futures::TryFutureExt;
-use katai_core::{Element, InputKind, Operation, Ref, State};
+use katai_core::{Element, InputKind, Operation, Ref, Snapshot, State};
 use katai_page::wire::{Aim, Cover, Focus, Point, Request};
 use serde_json::Value;
 
@@ -36,6 +36,9 @@ impl Session {
         let id = target.id;
         match operation {
             Operation::Click | Operation::DoubleClick | Operation::Hover => {
+                if operation == Operation::Click {
+                    self.leave_draft(&target).await?;
+                }
                 let point = self.reach(step, id).await?;
                 let input = self.input()?;
                 sent(match operation {
@@ -64,6 +67,22 @@ impl Session {
             }
             _ => self.perform_on_page(operation, Some(id)).await,
         }
+    }
+
+    /// An editor saves a draft as it loses the focus. Sent with the click, that would race the form on the server.
+    async fn leave_draft(&mut self, button: &Element) -> Result<(), Halt> {
+        let is_editing = |page: &Snapshot| {
+            let fields = || page.elements.iter().filter(|field| field.form == button.form && field.is_typeable());
+            fields().any(|field| field.is(State::FOCUSED)) && fields().any(|field| field.input == InputKind::Multiline)
+        };
+        if button.is(State::SUBMITS) && self.latest.as_deref().is_some_and(is_editing) {
+            self.arm(Some(button.id), false).await?;
+            self.focus(button.id, true).await.ok();
+            self.world_of(button.id)?.hook("pulse", Value::Null).await?;
+            let Some(deadline) = self.link.state().traffic.deadline() else { return Ok(()) };
+            self.link.until(deadline, |state| state.traffic.deadline().is_none()).await?;
+        }
+        Ok(())
     }
 
     async fn perform_on_page(&mut self, operation: Operation, within: Option<Ref>) -> Result<(), Halt> {

@@ -27,7 +27,7 @@ const SHOW: &str = "async function () {
 const LIST_TOOLS: &str = "document.modelContext?.getTools().then(tools => tools.map(tool => ({
     name: tool.name, description: tool.description ?? '', schema: tool.inputSchema ?? null,
     read_only: Boolean(tool.annotations?.readOnlyHint && !tool.annotations.consequentialHint),
-})))";
+})).sort((a, b) => a.name < b.name ? -1 : 1))";
 
 /// A script's value as text, or what it threw. Secrets are masked in both.
 pub type Answer = oneshot::Receiver<Result<String, String>>;
