@@ -4,6 +4,7 @@
 
 import { parseArgs } from "node:util";
 
+import "./node18.mjs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 

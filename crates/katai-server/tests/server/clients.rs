@@ -141,6 +141,6 @@ fn a_remote_decider_takes_the_steps_that_its_checkpoint_would_take_here() {
         assert!((twin.probability - choice.probability).abs() < 0.001, "{twin:?} should be {choice:?}");
     }
     assert!(there.iter().any(|choice| choice.action.text.as_deref() == Some("leek")));
-    let refused = remote("wrong").decide(&page).unwrap_err().to_string();
+    let refused = remote("another").decide(&page).unwrap_err().to_string();
     assert!(refused.ends_with("it answered 401: the key is wrong"), "{refused}");
 }
