@@ -2,15 +2,21 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use katai_core::policy::is_consequential;
 use katai_core::{Action, Decision, Element, Operation, Snapshot, State};
 
 use crate::ending::Step;
 use crate::event::{name, target};
+use crate::guard::Guard;
 
-/// Below this, nothing is sent and no claim stands. It and [`FADING`] are fitted on the validation apps.
+/// Below this, nothing is sent and no claim stands. It and the fading are fitted on the validation apps.
 const LEAST_BELIEF: f32 = 0.3;
 /// A doubt counts for less with each step after it: sure steps seldom follow a wrong turn.
-const FADING: f32 = 0.5;
+const FADING: f32 = 0.7;
+/// For a claim, since the model is often sure of DONE on a wrong page, and for all the steps before a grave one.
+const SLOW_FADING: f32 = 0.8;
+/// A choice that the guard has closed is no rival, but its passing makes a faint one only so much likelier.
+const LEAST_LEFT: f32 = 0.2;
 const CHOICES_WEIGHED: usize = 8;
 
 /// A step, with the choices that it was taken from.
@@ -18,13 +24,18 @@ pub struct Odds {
     step: Step,
     taken: u64,
     choices: Vec<(u64, f32)>,
+    /// It deletes, pays or the like.
+    is_grave: bool,
 }
 
 impl Odds {
-    pub fn new(page: &Snapshot, decision: &Decision, action: &Action, step: &Step) -> Self {
-        let likeliest = decision.choices.iter().take(CHOICES_WEIGHED);
-        let choices = likeliest.map(|choice| (gist(page, &choice.action), choice.probability)).collect();
-        Self { step: step.clone(), taken: gist(page, action), choices }
+    pub fn new(page: &Snapshot, decision: &Decision, guard: &Guard, action: &Action, step: &Step) -> Self {
+        let (open, closed): (Vec<_>, Vec<_>) =
+            guard.standing(page, decision, CHOICES_WEIGHED).into_iter().partition(|(_, is_open)| *is_open);
+        let left = (1.0 - closed.iter().map(|(choice, _)| choice.probability).sum::<f32>()).max(LEAST_LEFT);
+        let choices = open.iter().map(|(choice, _)| (gist(page, &choice.action), choice.probability / left)).collect();
+        let is_grave = action.operation == Operation::Click && target(page, action).is_some_and(is_consequential);
+        Self { step: step.clone(), taken: gist(page, action), choices, is_grave }
     }
 
     fn ends_run(&self) -> bool {
@@ -55,8 +66,7 @@ impl Belief {
                 |gist: u64| gist == steps[at].taken || steps[at..].iter().any(|it| it.taken == gist && !it.ends_run());
             steps[at].choices.iter().filter(|(gist, _)| is_taken(*gist)).map(|(_, probability)| probability).sum()
         };
-        // The model is often sure of DONE on a wrong page too, so a claim lets no doubt fade.
-        let fading = |at: usize| if steps[at].ends_run() { 1.0 } else { FADING };
+        let fading = |at: usize| if next.is_grave || steps[at].ends_run() { SLOW_FADING } else { FADING };
         let belief = (0..steps.len()).fold(1.0, |belief: f32, at| belief.powf(fading(at)) * support(at));
         let weakest = (0..steps.len()).min_by(|&a, &b| support(a).total_cmp(&support(b)))?;
         (belief < LEAST_BELIEF).then(|| steps[weakest].step.to_string())
@@ -102,7 +112,7 @@ mod tests {
             latency_ms: 0.0,
         };
         let choices = choices.iter().cloned().map(|(action, probability)| Choice { action, probability });
-        Odds::new(&page, &Decision::new(choices.collect()), &action, &step)
+        Odds::new(&page, &Decision::new(choices.collect()), &Guard::default(), &action, &step)
     }
 
     fn after<const N: usize>(steps: [Option<Odds>; N]) -> Belief {
@@ -120,11 +130,18 @@ mod tests {
 
     #[test]
     fn a_doubt_ends_with_going_back_with_a_person_or_with_sure_steps() {
-        let (guess, sure) = (|| Some(odds(&[(click(4), 0.05)])), || odds(&[(click(5), 0.95)]));
+        let (guess, sure) = (|| Some(odds(&[(click(4), 0.12)])), || odds(&[(click(3), 0.95)]));
         assert!(after([guess()]).guess(&sure()).is_some());
         for next in [Some(odds(&[(Action::new(Operation::Back), 0.8)])), None, Some(sure())] {
             assert_eq!(after([guess(), next]).guess(&sure()), None);
         }
+    }
+
+    #[test]
+    fn doubts_last_longer_before_a_grave_step() {
+        let guesses = after([0.3, 0.7].map(|probability| Some(odds(&[(click(4), probability)]))));
+        let [saving, confirming] = [3, 5].map(|id| guesses.guess(&odds(&[(click(id), 0.8)])));
+        assert!(saving.is_none() && confirming.is_some());
     }
 
     #[test]

@@ -28,6 +28,8 @@ const SURE_OF_BLOCKED: f32 = 0.8;
 /// Going back marks the way as a dead end, so it too must be more than a guess.
 const SURE_OF_BACK: f32 = 0.7;
 const LEAST_TO_GO_ON: f32 = 0.1;
+/// A closed menu goes before a link if it has this share of the link's probability.
+const MENU_SHARE: f32 = 0.5;
 /// A menu may be opened a second time from the same state, to take another of its entries.
 const TRIES: u32 = 2;
 const BUSY_WAITS: u32 = 10;
@@ -71,11 +73,7 @@ impl Guard {
         let state = state_of(page);
         let doubt = self.doubted.get(&state);
         let closed = |choice: &Choice| self.closed.get(&move_of(state, page, &choice.action));
-        let is_open = |choice: &&Choice| {
-            closed(choice).is_none()
-                && !self.is_needless(page, choice)
-                && !(choice.action.operation == Operation::Done && doubt.is_some())
-        };
+        let is_open = |choice: &&Choice| self.is_open(state, page, choice);
         let best = decision.choices.first().ok_or(Ending::GaveUp)?;
         if is_open(&best) {
             let is_worth_a_try = |choice: &&Choice| {
@@ -91,7 +89,8 @@ impl Guard {
                 _ => false,
             };
             let instead = decision.choices.iter().filter(is_open).find(is_worth_a_try).filter(|_| hesitates);
-            return Ok((instead.unwrap_or(best), None));
+            let menu = || decision.choices.iter().filter(is_open).find(|menu| is_worth_a_look(page, menu, best));
+            return Ok((instead.or_else(menu).unwrap_or(best), None));
         }
         let open: Vec<_> = decision.choices.iter().filter(is_open).collect();
         let left: f32 = open.iter().map(|choice| choice.probability).sum();
@@ -105,6 +104,12 @@ impl Guard {
             (None, None, None) if self.is_needless(page, best) => Ok((best, None)),
             (None, None, why) => Err(why.cloned().map_or(Ending::GaveUp, Ending::Looping)),
         }
+    }
+
+    /// The likeliest choices, each with whether it is still open.
+    pub fn standing<'a>(&self, page: &Snapshot, decision: &'a Decision, count: usize) -> Vec<(&'a Choice, bool)> {
+        let state = state_of(page);
+        decision.choices.iter().take(count).map(|choice| (choice, self.is_open(state, page, choice))).collect()
     }
 
     pub fn acted(&mut self, before: &Snapshot, action: &Action, after: &Snapshot) {
@@ -147,6 +152,13 @@ impl Guard {
         if self.rejected_claims <= REJECTED_CLAIMS { Ok(()) } else { Err(Ending::Unconfirmed(doubt.clone())) }
     }
 
+    fn is_open(&self, state: u64, page: &Snapshot, choice: &Choice) -> bool {
+        let is_rejected = choice.action.operation == Operation::Done && self.doubted.contains_key(&state);
+        !(is_rejected
+            || self.closed.contains_key(&move_of(state, page, &choice.action))
+            || self.is_needless(page, choice))
+    }
+
     fn is_needless(&self, page: &Snapshot, choice: &Choice) -> bool {
         let is_optional = |field: &Element| {
             !field.state.intersects(State::REQUIRED | State::INVALID) && Challenge::of(field).is_none()
@@ -158,6 +170,15 @@ impl Guard {
     fn try_once(&mut self, taken: u64) -> u32 {
         *self.tries.entry(taken).and_modify(|tries| *tries += 1).or_insert(1)
     }
+}
+
+/// A look in a menu loses nothing, whereas a wrong link leaves the page.
+fn is_worth_a_look(page: &Snapshot, menu: &Choice, link: &Choice) -> bool {
+    let clicked =
+        |choice: &Choice| target(page, &choice.action).filter(|_| choice.action.operation == Operation::Click);
+    menu.probability >= MENU_SHARE * link.probability
+        && clicked(link).is_some_and(|link| link.destination().is_some() && !link.is(State::COLLAPSED))
+        && clicked(menu).is_some_and(|menu| menu.is(State::COLLAPSED) && menu.destination().is_none())
 }
 
 /// Whether the action sends, deletes or pays.

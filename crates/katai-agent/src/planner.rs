@@ -77,7 +77,7 @@ impl Planner {
             confidence: choice.probability,
             latency_ms: (latency.as_secs_f64() * 1e4).round() / 10.0,
         };
-        let odds = Some(Odds::new(page, &decision, &choice.action, &step));
+        let odds = Some(Odds::new(page, &decision, guard, &choice.action, &step));
         Ok(Plan { odds, chosen: choice.action.clone(), given, fitted, step })
     }
 

@@ -4,14 +4,14 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use katai_core::glimpse::{Glimpse, may_glimpse};
-use katai_core::{Action, Element, Operation, Ref, Snapshot};
+use katai_core::{Action, Element, InputKind, Operation, Ref, Snapshot};
 
 use crate::beyond::Beyond;
 use crate::facts::{Fact, Situation};
 use crate::goal::{Goal, GoalError};
 use crate::lexicon::Lexicon;
 use crate::matcher::Matcher;
-use crate::memory::{Memory, heading};
+use crate::memory::{Memory, heading, is_search_field};
 use crate::relations::{Relation, Subject, relate_all};
 use crate::scene::Scene;
 use crate::shortlist::{Candidate, candidates, shortlist};
@@ -65,6 +65,16 @@ impl Briefer {
 
     pub fn goal(&self) -> &Goal {
         &self.matcher.goal
+    }
+
+    /// Whether these words of the goal may be typed into the field. A search ends up in the address bar and in the
+    /// site's logs, and any field but a password's shows what it is given.
+    pub fn may_type(&self, text: &str, field: &Element, snapshot: &Snapshot) -> bool {
+        let (is_secret, is_masked) = (text.contains("{{"), field.input == InputKind::Password);
+        let takes_a_password = is_masked || field.name.to_lowercase().contains("pass");
+        let would_leak =
+            is_secret && is_search_field(snapshot, field) || self.goal().gives_as_password(text) && !takes_a_password;
+        !would_leak && (!is_masked || is_secret || self.veto.allows_plain_passwords())
     }
 
     /// The goal's words that spell `text`, preferring ones that have not been typed yet.

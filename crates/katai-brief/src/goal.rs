@@ -69,7 +69,7 @@ impl Goal {
         self.negated
     }
 
-    pub fn gives_as_password(&self, value: &str) -> bool {
+    pub(crate) fn gives_as_password(&self, value: &str) -> bool {
         quoted_passwords(&self.text).any(|password| &self.text[password] == value)
     }
 

@@ -5,6 +5,7 @@
 
 mod beyond;
 mod brief;
+mod decoy;
 mod facts;
 mod goal;
 mod lexicon;

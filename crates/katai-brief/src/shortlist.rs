@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use katai_core::{Element, InputKind, Operation, Region, Role, Snapshot, State};
 
 use crate::beyond::Beyond;
+use crate::decoy::is_decoy;
 use crate::mask::Mask;
 use crate::matcher::{Hit, Matcher};
 use crate::memory::{LARGEST_ROW, Memory, heading, identity, is_search_field};
@@ -97,7 +98,7 @@ pub fn candidates<'a>(snapshot: &'a Snapshot, matcher: &mut Matcher, memory: &Me
     let mut rows_in_list = 0;
     let (page_name, glimpses) = (heading(snapshot), memory.glimpses.telling());
     let own_address = matcher.hit(address_tail(&snapshot.url));
-    for (order, element) in snapshot.elements.iter().enumerate() {
+    for (order, element) in snapshot.elements.iter().enumerate().filter(|(order, _)| !is_decoy(snapshot, *order)) {
         let row_index = element.row.filter(|&row| row_sizes.get(row as usize).is_some_and(|&size| size <= LARGEST_ROW));
         let leads_row = element.role.is_control() && row_index.is_some_and(|row| seen_rows.insert(row));
         let listed = row_index.is_some() && element.region == Region::Main && !element.is(State::COLUMN_HEADER);

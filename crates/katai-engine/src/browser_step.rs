@@ -56,6 +56,10 @@ impl BrowserStep {
         }
         let [url, title, text] = ["url", "title", "text"].map(|key| page[key].as_str().unwrap_or_default().into());
         let mut snapshot = Snapshot { url, title, text, elements: controls.in_page_order(), ..Snapshot::default() };
+        // Clients give no addresses, but a link that bears the page's title leads back to it.
+        for link in snapshot.elements.iter_mut().filter(|it| it.role == Role::Link && it.name == snapshot.title) {
+            link.href.clone_from(&snapshot.url);
+        }
         if let Some(Question::Choice { criteria, .. }) = request.questions.get(OPERATION) {
             let actions = criteria.keys().map(|key| match Operation::ALL.into_iter().find(|op| op.as_str() == key) {
                 Some(operation) => Ok(Action::new(operation)),

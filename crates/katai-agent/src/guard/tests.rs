@@ -26,6 +26,14 @@ fn a_click_that_changed_nothing_gives_way_to_the_next_best() {
 }
 
 #[test]
+fn a_likely_menu_is_opened_before_an_unsure_link_is_followed() {
+    let link = Element { href: "https://a.example/edit".into(), ..control(1, Role::Link, "Edit") };
+    let page = page("", &[link, Element { state: State::COLLAPSED, ..control(2, Role::Button, "More") }]);
+    assert_eq!(pick(&Guard::default(), &page, &[(click(1), 0.55), (click(2), 0.4)]).unwrap(), click(2));
+    assert_eq!(pick(&Guard::default(), &page, &[(click(1), 0.8), (click(2), 0.2)]).unwrap(), click(1));
+}
+
+#[test]
 fn recovery_takes_nothing_implausible() {
     let (guard, page) = after_a_dead_click();
     let ending = pick(&guard, &page, &[(click(1), 0.999), (click(2), 0.001)]).unwrap_err();

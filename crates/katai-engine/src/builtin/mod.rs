@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use katai_brief::{Briefer, GoalError, LEADS, Lexicon, Offer, SHORTLIST};
 use katai_core::glimpse::Glimpse;
-use katai_core::{Action, Choice, Decision, Element, InputKind, Operation, Ref, Snapshot};
+use katai_core::{Action, Choice, Decision, Element, Operation, Ref, Snapshot};
 
 use self::network::{Network, Reading};
 use crate::softmax::softmax;
@@ -128,10 +128,8 @@ fn value(briefer: &Briefer, reading: &Reading, snapshot: &Snapshot, offer: &Offe
     let spans = (0..goal.word_count()).flat_map(|first| (first..goal.word_count()).map(move |last| (first, last)));
     let scored =
         spans.filter_map(|(first, last)| Some((starts[first + 1] * ends[last + 1], goal.span_text(first..=last)?)));
-    let (_, text) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
-    // A search ends up in the address bar and in the site's logs, and any other field shows what it is given.
-    let takes_a_password = field.input == InputKind::Password || field.name.to_lowercase().contains("pass");
-    let would_leak = katai_brief::is_search_field(snapshot, field) && text.contains("{{")
-        || goal.gives_as_password(text) && !takes_a_password;
-    (!would_leak).then(|| text.to_owned())
+    // The same search again would find no more.
+    let is_tried = |text: &str| text == field.value && katai_brief::is_search_field(snapshot, field);
+    let (_, text) = scored.filter(|(_, text)| !is_tried(text)).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    briefer.may_type(text, field, snapshot).then(|| text.to_owned())
 }
