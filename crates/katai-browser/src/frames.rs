@@ -31,7 +31,7 @@ pub struct Frame {
 pub struct Frames {
     link: Link,
     worlds: HashMap<String, World>,
-    modules: Modules,
+    pub modules: Modules,
     next_ref: u32,
     /// The top frame first.
     pub listed: Vec<Frame>,

@@ -54,6 +54,12 @@ pub fn in_every_document(world: &str, script: String) -> AddScriptToEvaluateOnNe
 pub struct Modules(HashSet<(String, Build)>);
 
 impl Modules {
+    pub fn send(&mut self, link: &Link, session: &str, build: Build) {
+        if self.0.insert((session.into(), build)) {
+            link.monitor.post(Some(session), in_every_document(WORLD, build.definition()));
+        }
+    }
+
     /// Runs a build in a context of [`WORLD`], and returns the browser's answer.
     pub async fn start(
         &mut self,
@@ -62,9 +68,7 @@ impl Modules {
         context: ExecutionContextId,
         build: Build,
     ) -> Result<Value> {
-        if self.0.insert((session.into(), build)) {
-            link.monitor.post(Some(session), in_every_document(WORLD, build.definition()));
-        }
+        self.send(link, session, build);
         let evaluate = |script: &str| {
             let silent = EvaluateParams { silent: Some(true), ..EvaluateParams::new(script) };
             link.page(session, EvaluateParams { context_id: Some(context), ..silent })

@@ -25,12 +25,13 @@ pub struct Goal {
 
 impl Goal {
     pub fn read(text: &str) -> Self {
+        // Without Unicode classes they compile in a fraction of the time, which every run spends before its first step.
         static WORDING: LazyLock<[Regex; 4]> = LazyLock::new(|| {
             [
-                format!(r"(?i)\b({SENDING})\b"),
-                format!(r"(?i)^(please |just )*({FILLING})\b"),
-                format!(r"(?i)\b({GOING_ON})\b( (box|field|bar))?"),
-                r"(?i)\b(not|don['’]?t|without|never)( \w+)? (submit|send|sav|post|press|click)".to_owned(),
+                format!(r"(?i-u)\b({SENDING})\b"),
+                format!(r"(?i-u)^(please |just )*({FILLING})\b"),
+                format!(r"(?i-u)\b({GOING_ON})\b( (box|field|bar))?"),
+                r"(?i-u)\b(not|don(?u:['’])?t|without|never)( \w+)? (submit|send|sav|post|press|click)".to_owned(),
             ]
             .map(|pattern| Regex::new(&pattern).unwrap())
         });

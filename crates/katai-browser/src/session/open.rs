@@ -20,6 +20,7 @@ use crate::frames::Frames;
 use crate::gate::Gate;
 use crate::har::Har;
 use crate::link::{Link, field};
+use crate::module::Build;
 use crate::monitor::{Monitor, OwnTab, Stage, State};
 use crate::options::{Browser, Options, Tab};
 use crate::transport::{Events, Transport, WebSocket};
@@ -114,7 +115,10 @@ impl Session {
         // Once this is answered, the tab's frames have been attached to, and a page that was arriving is whole.
         let parsed =
             "document.readyState === 'loading' && new Promise(done => addEventListener('DOMContentLoaded', done))";
-        match link.page(&id, EvaluateParams { await_promise: Some(true), ..EvaluateParams::new(parsed) }).await {
+        let parsed = link.page(&id, EvaluateParams { await_promise: Some(true), ..EvaluateParams::new(parsed) });
+        // The browser takes the module in while a new tab's process is still starting.
+        session.frames.modules.send(&link, &id, Build::Wasm);
+        match parsed.await {
             Ok(_) | Err(Error::Protocol { .. }) => {}
             Err(error) => return Err(error),
         }
