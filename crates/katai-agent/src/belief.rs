@@ -7,7 +7,7 @@ use katai_core::{Action, Decision, Element, Operation, Snapshot, State};
 
 use crate::ending::Step;
 use crate::event::{name, target};
-use crate::guard::Guard;
+use crate::guard::{Guard, commits};
 
 /// Below this, nothing is sent and no claim stands. It and the fading are fitted on the validation apps.
 const LEAST_BELIEF: f32 = 0.3;
@@ -26,6 +26,7 @@ pub struct Odds {
     choices: Vec<(u64, f32)>,
     /// It deletes, pays or the like.
     is_grave: bool,
+    sends: bool,
 }
 
 impl Odds {
@@ -35,7 +36,7 @@ impl Odds {
         let left = (1.0 - closed.iter().map(|(choice, _)| choice.probability).sum::<f32>()).max(LEAST_LEFT);
         let choices = open.iter().map(|(choice, _)| (gist(page, &choice.action), choice.probability / left)).collect();
         let is_grave = action.operation == Operation::Click && target(page, action).is_some_and(is_consequential);
-        Self { step: step.clone(), taken: gist(page, action), choices, is_grave }
+        Self { step: step.clone(), taken: gist(page, action), choices, is_grave, sends: commits(page, action) }
     }
 
     fn ends_run(&self) -> bool {
@@ -52,7 +53,8 @@ impl Belief {
     pub fn took(&mut self, odds: Option<Odds>) {
         match odds {
             None => self.0.clear(),
-            Some(odds) if odds.step.operation == Operation::Back => drop(self.0.pop()),
+            // Going back does not undo what was sent.
+            Some(odds) if odds.step.operation == Operation::Back => drop(self.0.pop_if(|last| !last.sends)),
             Some(odds) => self.0.push(odds),
         }
     }
@@ -100,7 +102,7 @@ mod tests {
 
     /// The first choice is the one taken.
     fn odds(choices: &[(Action, f32)]) -> Odds {
-        let buttons = [(4, "Drop"), (5, "Confirm")].map(|(id, name)| control(id, Role::Button, name));
+        let buttons = [(4, "Other"), (5, "Confirm")].map(|(id, name)| control(id, Role::Button, name));
         let page =
             page("", &[[field(1, "Name", ""), field(2, "Town", ""), submit(3, "Save")].as_slice(), &buttons].concat());
         let (action, confidence) = choices[0].clone();
@@ -125,7 +127,7 @@ mod tests {
     fn doubts_add_up_and_the_weakest_step_is_named() {
         let confirm = odds(&[(click(5), 0.45)]);
         assert_eq!(after([]).guess(&confirm), None);
-        assert_eq!(after([Some(odds(&[(click(4), 0.4)]))]).guess(&confirm).unwrap(), "CLICK on Drop (button)");
+        assert_eq!(after([Some(odds(&[(click(4), 0.4)]))]).guess(&confirm).unwrap(), "CLICK on Other (button)");
     }
 
     #[test]
@@ -135,6 +137,12 @@ mod tests {
         for next in [Some(odds(&[(Action::new(Operation::Back), 0.8)])), None, Some(sure())] {
             assert_eq!(after([guess(), next]).guess(&sure()), None);
         }
+    }
+
+    #[test]
+    fn a_sending_cannot_be_taken_back() {
+        let belief = after([Some(odds(&[(click(3), 0.1)])), Some(odds(&[(Action::new(Operation::Back), 0.9)]))]);
+        assert!(belief.guess(&odds(&[(click(5), 0.9)])).is_some());
     }
 
     #[test]

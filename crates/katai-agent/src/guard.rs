@@ -8,7 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use katai_browser::{Challenge, Obstacle};
 use katai_core::policy::is_consequential;
-use katai_core::{Action, Choice, Decision, Element, InputKind, Operation, Snapshot, State};
+use katai_core::{Action, Choice, Decision, Element, InputKind, Operation, Role, Snapshot, State};
 use serde::Serialize;
 
 use crate::ending::Ending;
@@ -185,7 +185,8 @@ fn is_worth_a_look(page: &Snapshot, menu: &Choice, link: &Choice) -> bool {
 pub fn commits(page: &Snapshot, action: &Action) -> bool {
     let focused = || page.elements.iter().find(|element| element.is(State::FOCUSED));
     let Some(element) = target(page, action).or_else(focused) else { return false };
-    let searches = page.form_of(element).map_or(element.role == katai_core::Role::Searchbox, |form| form.searches);
+    let is_search_box = element.role == Role::Searchbox || element.name.to_lowercase().starts_with("search");
+    let searches = page.form_of(element).map_or(is_search_box, |form| form.searches);
     match action.operation {
         Operation::Click | Operation::DoubleClick => {
             is_consequential(element) || element.is(State::SUBMITS) && !searches

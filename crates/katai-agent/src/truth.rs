@@ -3,6 +3,7 @@
 mod edit;
 mod goal;
 
+use katai_brief::is_search_field;
 use katai_browser::{Challenge, Diff, FailedWrite, Pending};
 use katai_core::{Action, Element, InputKind, Notice, NoticeKind, Operation, Region, Role, Snapshot, State};
 use serde::Serialize;
@@ -104,6 +105,10 @@ impl Truth {
         let mut touched = vec![before.title.as_str(), action.text.as_deref().unwrap_or_default()];
         touched.extend(element.iter().flat_map(|it| [name(it), &it.value, before.row_of(it), before.section_of(it)]));
         self.unused.retain(|value| !touched.iter().any(|text| mentions(text, value)));
+        // A search box whose script is not ready only reloads the page.
+        let query = element.filter(|it| action.operation == Operation::PressEnter && is_search_field(before, it));
+        let is_lost = |query: &&Element| !shows(after, &query.value) && !mentions(&after.text, &query.value);
+        self.unused.extend(query.filter(|_| is_same_page(before, after)).filter(is_lost).map(|it| it.value.clone()));
 
         let (sends, idles) = (commits(before, action), matches!(action.operation, Operation::Wait | Operation::Done));
         if sends || idles || element.is_some_and(|element| !browses(before, element)) {
@@ -201,9 +206,7 @@ impl Truth {
 
     /// The goal's values that no step has used, and that neither the address nor a control shows.
     pub fn unused(&self, page: &Snapshot) -> Vec<String> {
-        let controls = page.elements.iter().flat_map(|element| [&element.name, &element.value]);
-        let shown = |value: &str| controls.clone().chain([&page.title, &page.url]).any(|text| mentions(text, value));
-        self.unused.iter().filter(|value| !shown(value)).cloned().collect()
+        self.unused.iter().filter(|value| !shows(page, value)).cloned().collect()
     }
 
     fn error_page(&self, page: &Snapshot) -> Option<String> {
@@ -232,6 +235,15 @@ impl Truth {
         let same_form = self.sent.iter().all(|edit| edit.field_on(page).is_some());
         self.sent.iter().any(asked) && same_form && !answered && !self.goal.only_fills
     }
+}
+
+fn shows(page: &Snapshot, value: &str) -> bool {
+    let controls = page.elements.iter().flat_map(|element| [&element.name, &element.value]);
+    controls.chain([&page.title, &page.url]).any(|text| mentions(text, value))
+}
+
+fn is_same_page(before: &Snapshot, after: &Snapshot) -> bool {
+    before.url.trim_end_matches(['?', '#']) == after.url.trim_end_matches(['?', '#'])
 }
 
 fn edits(action: &Action, element: &Element) -> bool {

@@ -309,7 +309,8 @@ async fn a_failed_autosave_counts_only_if_the_form_does_not_go_to_the_same_addre
 
 #[tokio::test]
 async fn a_draft_that_is_saved_on_leaving_its_field_is_answered_before_the_form_goes() {
-    let save = "fetch('/draft?delay=200', {method: 'POST'}).then(() => form.draft.value = 'kept')";
+    let save =
+        "fetch('/token').then(() => fetch('/draft?delay=200', {method: 'POST'})).then(() => form.draft.value = 'kept')";
     let mut page = Page::of(&format!(
         "<form method=post action=/save><input type=hidden name=draft>
          <textarea aria-label=Note onchange=\"{save}\"></textarea><button>Save</button></form>"

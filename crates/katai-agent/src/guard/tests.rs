@@ -1,5 +1,3 @@
-use katai_core::Role;
-
 use super::*;
 use crate::testing::{click, control, field, page, submit};
 

@@ -74,6 +74,18 @@ fn a_preview_sends_nothing_unless_it_is_what_the_goal_wants() {
 }
 
 #[test]
+fn a_search_that_only_reloaded_the_page_was_not_made() {
+    let searching = |query| page("", &[Element { role: Role::Searchbox, ..field(1, "Search", query) }]);
+    let unused_on = |after: Snapshot| {
+        let mut truth = Truth::new("Look for leeks");
+        truth.acted(&searching("leeks"), &Action::on(Operation::PressEnter, katai_core::Ref(1)), &after);
+        truth.unused(&after)
+    };
+    assert_eq!(unused_on(searching("")), ["leeks"]);
+    assert!(unused_on(searching("leeks")).is_empty());
+}
+
+#[test]
 fn a_button_that_turns_into_a_question_waits_for_its_answer() {
     let [list, asking] = ["Delete", "Are you sure?"].map(|name| page("", &[control(1, Role::Button, name)]));
     assert_eq!(doubt_after("Delete it", &list, &[(click(1), &asking)]), Some(Doubt::Unanswered));

@@ -78,9 +78,7 @@ impl Session {
         if button.is(State::SUBMITS) && self.latest.as_deref().is_some_and(is_editing) {
             self.arm(Some(button.id), false).await?;
             self.focus(button.id, true).await.ok();
-            self.world_of(button.id)?.hook("pulse", Value::Null).await?;
-            let Some(deadline) = self.link.state().traffic.deadline() else { return Ok(()) };
-            self.link.until(deadline, |state| state.traffic.deadline().is_none()).await?;
+            self.settle(Expectation::default()).await?;
         }
         Ok(())
     }

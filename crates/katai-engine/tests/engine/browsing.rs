@@ -158,6 +158,15 @@ fn the_built_in_model_passes_its_sample() {
 }
 
 #[test]
+fn a_search_is_not_typed_again_as_it_was() {
+    let mut page = page();
+    page.elements[1].value = "winter leek guide".into();
+    let decision = builtin().begin("Search for winter leek guide").decide(&page).unwrap();
+    let typing = decision.choices.iter().find(|choice| choice.action.operation == Operation::TypeText).unwrap();
+    assert_ne!(typing.action.text.as_deref(), Some("winter leek guide"));
+}
+
+#[test]
 fn a_laya_episode_types_what_the_built_in_model_would() {
     let typed = |engine: Engine| {
         let decision = engine.begin("Search for 'leek'").decide(&page()).unwrap();
