@@ -73,6 +73,8 @@ pub struct State {
     pub is_asking: bool,
     /// The present action has sent the site something that may change it.
     pub wrote: bool,
+    /// The last page was fetched by a GET that a redirect led to.
+    pub was_redirected: bool,
     /// In the order that they were opened. The session is on the last that it follows.
     pub tabs: Vec<OwnTab>,
     /// The session of each frame that has its own process.
@@ -267,6 +269,8 @@ impl Monitor {
                 state.wrote |= state.acting && state.gate.is_own_write(params);
                 if kind == "Document" && state.tabs.iter().any(|tab| tab.target == frame) {
                     state.advance(frame, |_| Stage::Fetching);
+                    state.was_redirected =
+                        params["redirectResponse"].is_object() && params["request"]["method"] == "GET";
                     state.traffic.superseded(&params["request"]);
                 // A worker's script has no loader, and its end is reported only to the worker.
                 } else if !text(params, "/loaderId").is_empty() {

@@ -101,6 +101,17 @@ async fn a_toast_is_reported_whether_it_stays_or_goes() {
 }
 
 #[tokio::test]
+async fn a_failing_page_after_a_form_is_fetched_once_more_and_the_form_is_not() {
+    for (action, fetches) in [("/save?redirect=/saved%3Fstatus=503", 2), ("/save?status=503", 0)] {
+        let mut page = Page::of(&format!("<form method=post action={action}><button>Save</button></form>")).await;
+        assert_eq!(page.click("Save").await.snapshot.status, Some(503));
+        let views = page.site.received().into_iter().filter(|it| it.path.starts_with("/saved")).count();
+        assert_eq!((views, page.site.writes().len()), (fetches, 1), "{action}");
+        page.close().await;
+    }
+}
+
+#[tokio::test]
 async fn a_worker_that_was_started_leaves_nothing_pending() {
     let mut page =
         Page::of(r##"<button onclick="new Worker('/worker.js'); this.textContent = 'Started'">Start</button>"##).await;

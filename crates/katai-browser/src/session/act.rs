@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use chromiumoxide::cdp::browser_protocol::page::ReloadParams;
 use katai_core::diff::Diff;
 use katai_core::policy::Challenge;
 use katai_core::{Action, Element, InputKind, Notice, NoticeKind, Operation, Role, Snapshot, State};
@@ -12,7 +13,7 @@ use super::settle::{Expectation, Settled};
 use super::{EXPIRED, Manoeuvre, Session};
 use crate::error::{Error, Result};
 use crate::gate::{self, Forecast, Gesture, Grant, Scene};
-use crate::monitor::Stopped;
+use crate::monitor::{self, Stopped};
 use crate::outcome::{DialogKind, Effect, Obstacle, Outcome, Proposal, Unfit};
 use crate::secrets::Secrets;
 use crate::world::Look;
@@ -138,6 +139,7 @@ impl Session {
         }
         let expects_change = matches!(action.operation, Operation::Click | Operation::PressEnter | Operation::Wait);
         let expectation = Expectation { frame: frame.as_deref(), before: Some(before), expects_change };
+        let mut has_reloaded = false;
         loop {
             match self.settle(expectation).await {
                 Err(Error::DialogOpen) => self.review_confirm().await?,
@@ -145,8 +147,14 @@ impl Session {
                     let settled = settled?;
                     let page = &settled.snapshot;
                     let has_expired = page.notices.iter().any(|notice| notice.text.ends_with(EXPIRED));
+                    // A site that has taken a form may still be too busy with it to show the next page.
+                    let is_busy =
+                        |state: &monitor::State| state.wrote && state.was_redirected && page.status >= Some(500);
                     if action.operation == Operation::Back && has_expired && page.can_go_back {
                         self.go_back().await?;
+                    } else if !has_reloaded && is_busy(&self.link.state()) {
+                        has_reloaded = true;
+                        self.load(ReloadParams::default()).await?;
                     } else if !self.review_stopped(step.again(page)).await? {
                         return Ok(self.effect(before, settled, &tab, step.declined_cookies));
                     }

@@ -102,7 +102,7 @@ impl Session {
         }
     }
 
-    async fn load(&self, command: impl chromiumoxide::Command) -> Result<(), Halt> {
+    pub(super) async fn load(&self, command: impl chromiumoxide::Command) -> Result<(), Halt> {
         self.arm(None, false).await?;
         self.link.update(|state| state.expect_navigation());
         sent(self.link.browser(Some(&self.link.tab()?.session), command).await.map(drop))
