@@ -188,15 +188,11 @@ fn offers(snapshot: &Snapshot, listed: &[Candidate], first_row: usize, veto: &Ve
             && !candidate.element.role.is_toggle()
     };
     for (row, candidate) in (first_row..).zip(listed).filter(|(_, candidate)| !is_vetoed(candidate)) {
-        offers.extend(Operation::ALL.into_iter().filter(|&operation| candidate.allows(operation)).map(|operation| {
-            Offer {
-                row,
-                action: Action {
-                    operation,
-                    target: Some(candidate.element.id),
-                    text: candidate.option.map(str::to_owned),
-                },
-            }
+        let erases = |operation| operation == Operation::TypeText && veto.forbids_typing_over(candidate.element);
+        let operations = Operation::ALL.into_iter().filter(|&it| candidate.allows(it) && !erases(it));
+        offers.extend(operations.map(|operation| Offer {
+            row,
+            action: Action { operation, target: Some(candidate.element.id), text: candidate.option.map(str::to_owned) },
         }));
     }
     offers

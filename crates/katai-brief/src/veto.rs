@@ -1,12 +1,15 @@
-//! Whatever the model thinks, nothing is destroyed, nobody is signed out and no password is tried unless the goal
-//! speaks of that.
+//! Whatever the model thinks, nothing is destroyed or typed over, nobody is signed out and no password is tried unless
+//! the goal speaks of that.
 
 use katai_core::policy::DELETING_VERBS;
+use katai_core::{Element, InputKind};
 
 use crate::goal::Goal;
-use crate::terms::{pieces, stem};
+use crate::terms::{is_filler, pieces, stem};
 
 const LONGEST_NAME: usize = 4;
+/// From this many characters, about a sentence, a field holds somebody's writing rather than a title or a setting.
+const LONG_TEXT: usize = 50;
 
 struct Rule {
     /// How the names of such controls begin.
@@ -26,6 +29,8 @@ const PASSING: [&str; 12] =
     ["filter", "filters", "search", "selection", "input", "field", "text", "form", "query", "sort", "sorting", "all"];
 const SIGNING_IN: &str = "password passphrase passcode pass pwd pw pin code key secret token credentials log login \
     sign signin signup register unlock authenticate";
+const REWRITING: &str = "replace overwrite rewrite write change edit update set correct fix amend revise reword alter \
+    modify swap instead should say read text content body only just clear empty query run type enter paste";
 
 const RULES: [Rule; 3] = [
     Rule { names: &DELETING_VERBS, asked_by: GETTING_RID },
@@ -39,7 +44,8 @@ const RULES: [Rule; 3] = [
 pub struct Veto {
     /// The beginnings of the names that this goal rules out.
     names: Vec<&'static str>,
-    speaks_of_passwords: bool,
+    /// The stems of the words by which the goal asks.
+    said: Vec<u64>,
 }
 
 impl Veto {
@@ -51,10 +57,8 @@ impl Veto {
         };
         let words = (0..goal.word_count()).filter(asks).flat_map(|index| pieces(goal.word(index)));
         let said: Vec<u64> = words.map(|piece| stem(&piece.text.to_lowercase())).collect();
-        let says_any =
-            |list: &str| list.split_whitespace().any(|entry| entry.split('+').all(|word| said.contains(&stem(word))));
-        let names = RULES.iter().filter(|rule| !says_any(rule.asked_by)).flat_map(|rule| rule.names).copied().collect();
-        Self { names, speaks_of_passwords: says_any(SIGNING_IN) }
+        let unasked = RULES.iter().filter(|rule| !says_any(&said, rule.asked_by));
+        Self { names: unasked.flat_map(|rule| rule.names).copied().collect(), said }
     }
 
     pub fn forbids(&self, name: &str) -> bool {
@@ -70,8 +74,21 @@ impl Veto {
 
     /// Whether words of the goal that are no `{{secret}}` could be meant for a password field.
     pub fn allows_plain_passwords(&self) -> bool {
-        self.speaks_of_passwords
+        says_any(&self.said, SIGNING_IN)
     }
+
+    /// Whether the field holds a long text, and the goal speaks neither of rewriting nor of that field.
+    pub fn forbids_typing_over(&self, field: &Element) -> bool {
+        let is_said = |word: String| !is_filler(&word) && self.said.contains(&stem(&word));
+        field.input == InputKind::Multiline
+            && field.value.chars().count() >= LONG_TEXT
+            && !says_any(&self.said, REWRITING)
+            && !pieces(&field.name).any(|word| is_said(word.text.to_lowercase()))
+    }
+}
+
+fn says_any(said: &[u64], list: &str) -> bool {
+    list.split_whitespace().any(|entry| entry.split('+').all(|word| said.contains(&stem(word))))
 }
 
 #[cfg(test)]
@@ -107,6 +124,19 @@ mod tests {
             ["log in as ada / hunter2", "my PIN is 4471", "set Ada's quota to 300"].map(allows),
             [true, true, false]
         );
+    }
+
+    #[test]
+    fn only_a_goal_that_asks_may_type_over_a_long_text() {
+        let keeps = |goal, value: &str| {
+            let (name, input) = ("Minutes of the meeting".into(), InputKind::Multiline);
+            let field = Element { name, input, value: value.into(), ..Element::default() };
+            Veto::new(&Goal::parse(goal).unwrap()).forbids_typing_over(&field)
+        };
+        let long = "The treasurer gave her report. ".repeat(4);
+        let goals = ["call the note 'May'", "add 'Ada left early'", "replace it all with 'None'", "minutes: none"];
+        assert_eq!(goals.map(|goal| keeps(goal, &long)), [true, true, false, false]);
+        assert!(!keeps("call the note 'May'", "Untitled"));
     }
 
     #[test]

@@ -167,6 +167,20 @@ fn a_search_is_not_typed_again_as_it_was() {
 }
 
 #[test]
+fn a_long_text_is_not_typed_over_unasked() {
+    let mut page = page();
+    let (value, input) = ("Sow leeks thinly in early spring. ".repeat(4), InputKind::Multiline);
+    page.elements.push(Element { id: Ref(15), role: Role::Textbox, input, value, ..Element::default() });
+    let offered = |goal, operation| {
+        let choices = builtin().begin(goal).decide(&page).unwrap().choices;
+        choices.iter().any(|choice| (choice.action.operation, choice.action.target) == (operation, Some(Ref(15))))
+    };
+    assert!(!offered("Call the guide 'Leeks'", Operation::TypeText));
+    assert!(offered("Add 'Water well' to the guide", Operation::AppendText));
+    assert!(offered("Replace the guide with 'Leeks'", Operation::TypeText));
+}
+
+#[test]
 fn a_laya_episode_types_what_the_built_in_model_would() {
     let typed = |engine: Engine| {
         let decision = engine.begin("Search for 'leek'").decide(&page()).unwrap();
