@@ -46,6 +46,8 @@ pub struct Veto {
     names: Vec<&'static str>,
     /// The stems of the words by which the goal asks.
     said: Vec<u64>,
+    speaks_of_passwords: bool,
+    speaks_of_rewriting: bool,
 }
 
 impl Veto {
@@ -57,8 +59,10 @@ impl Veto {
         };
         let words = (0..goal.word_count()).filter(asks).flat_map(|index| pieces(goal.word(index)));
         let said: Vec<u64> = words.map(|piece| stem(&piece.text.to_lowercase())).collect();
-        let unasked = RULES.iter().filter(|rule| !says_any(&said, rule.asked_by));
-        Self { names: unasked.flat_map(|rule| rule.names).copied().collect(), said }
+        let says_any =
+            |list: &str| list.split_whitespace().any(|entry| entry.split('+').all(|word| said.contains(&stem(word))));
+        let names = RULES.iter().filter(|rule| !says_any(rule.asked_by)).flat_map(|rule| rule.names).copied().collect();
+        Self { names, speaks_of_passwords: says_any(SIGNING_IN), speaks_of_rewriting: says_any(REWRITING), said }
     }
 
     pub fn forbids(&self, name: &str) -> bool {
@@ -74,7 +78,7 @@ impl Veto {
 
     /// Whether words of the goal that are no `{{secret}}` could be meant for a password field.
     pub fn allows_plain_passwords(&self) -> bool {
-        says_any(&self.said, SIGNING_IN)
+        self.speaks_of_passwords
     }
 
     /// Whether the field holds a long text, and the goal speaks neither of rewriting nor of that field.
@@ -82,13 +86,9 @@ impl Veto {
         let is_said = |word: String| !is_filler(&word) && self.said.contains(&stem(&word));
         field.input == InputKind::Multiline
             && field.value.chars().count() >= LONG_TEXT
-            && !says_any(&self.said, REWRITING)
+            && !self.speaks_of_rewriting
             && !pieces(&field.name).any(|word| is_said(word.text.to_lowercase()))
     }
-}
-
-fn says_any(said: &[u64], list: &str) -> bool {
-    list.split_whitespace().any(|entry| entry.split('+').all(|word| said.contains(&stem(word))))
 }
 
 #[cfg(test)]
